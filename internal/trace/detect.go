@@ -1,0 +1,134 @@
+package trace
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Formats lists the values of Options.Format.
+var Formats = []string{"access", "haproxy", "alb", "w3c", "json", "csv", "tsv"}
+
+var logLayouts = map[string]*layout{"access": accessLayout, "haproxy": haproxyLayout, "alb": albLayout}
+
+// detect returns the layout of a file that starts with head, and the length of
+// the header that its requests follow.
+func detect(head []byte, opts *Options) (l *layout, header int, err error) {
+	if first, _, _ := bytes.Cut(head, []byte("\n")); len(first) > maxLine+len("\r") {
+		return nil, 0, errLongLine
+	}
+	if opts.Pattern != nil {
+		return patternLayout(opts.Pattern), 0, nil
+	}
+	format := opts.Format
+	if format == "" {
+		format = recognise(head, opts)
+	}
+	switch format {
+	case "json":
+		return jsonLayout(head), 0, nil
+	case "w3c":
+		if directives := w3cDirectives(head); directives != nil {
+			return w3cLayout(directives[0]), 0, nil
+		}
+		return nil, 0, errors.New("no #Fields line names the columns of this W3C log")
+	case "csv", "tsv":
+		separators := ",;\t"
+		if format == "tsv" {
+			separators = "\t"
+		}
+		if l, header, _ = findTable(head, separators, opts); l == nil {
+			return nil, 0, unrecognised(head)
+		}
+		return l, header, nil
+	}
+	if l = logLayouts[format]; l == nil {
+		return nil, 0, unrecognised(head)
+	}
+	return l, 0, nil
+}
+
+// recognise names a format, or returns "". A log that fits most lines comes
+// before a table, so that text sent by a client cannot pass for a header.
+func recognise(head []byte, opts *Options) string {
+	if w3cDirectives(head) != nil {
+		return "w3c"
+	}
+	lines := sampleLines(head)
+	best, most := "", 0
+	for _, format := range []string{"json", "access", "haproxy", "alb"} {
+		if n := countFitting(format, lines); n > most {
+			best, most = format, n
+		}
+		if 2*most > len(lines) {
+			return best
+		}
+	}
+	start := bytes.TrimSpace(head)
+	if _, _, known := findTable(head, ",;\t", opts); known > 0 {
+		return "csv"
+	}
+	if start[0] == '[' || start[0] == '{' && most == 0 || bytes.IndexByte(start, 0) >= 0 && most == 0 {
+		return ""
+	}
+	if most == 0 {
+		return "csv" // whose error lists what it took for columns
+	}
+	return best
+}
+
+func sampleLines(head []byte) (lines [][]byte) {
+	for line := range bytes.Lines(head) {
+		if line = bytes.TrimSpace(line); len(line) > 0 {
+			lines = append(lines, line)
+		}
+		if len(lines) == 1000 {
+			break
+		}
+	}
+	return lines
+}
+
+func countFitting(format string, lines [][]byte) (n int) {
+	fits := func(line []byte) bool { return line[0] == '{' && line[len(line)-1] == '}' }
+	if l := logLayouts[format]; l != nil {
+		column, fields := slices.Index(l.columns, "time"), make([][]byte, len(l.columns))
+		split, dates := l.splitter([]int{column}), new(dateParser)
+		fits = func(line []byte) bool {
+			if split(line, fields) != nil {
+				return false
+			}
+			_, err := dates.parse(fields[column])
+			return err == nil
+		}
+	}
+	for _, line := range lines {
+		if fits(line) {
+			n++
+		}
+	}
+	return n
+}
+
+func unrecognised(head []byte) error {
+	start := bytes.TrimSpace(head)
+	first, _, _ := bytes.Cut(start, []byte("\n"))
+	first = bytes.TrimSpace(first)
+	switch {
+	case bytes.IndexByte(start, 0) >= 0:
+		return errors.New("this is not text: it has NUL bytes (UTF-16 needs a byte-order mark)")
+	case len(first) == 1 && (first[0] == '[' || first[0] == '{'), bytes.HasPrefix(first, []byte("[{")):
+		return errors.New("this JSON is not one object to a line; jq -c can make it so")
+	}
+	return fmt.Errorf("unknown format, starting %s; describe the lines with --pattern", excerpt(first))
+}
+
+// excerpt quotes the start of some input for a message.
+func excerpt(text []byte) string {
+	const most = 60
+	if len(text) > most {
+		return fmt.Sprintf("%q...", text[:most])
+	}
+	return fmt.Sprintf("%q", text)
+}

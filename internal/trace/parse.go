@@ -1,0 +1,255 @@
+package trace
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+
+	"example.com/tokengate/internal/clientkey"
+	"example.com/tokengate/internal/intern"
+)
+
+var (
+	errNoClient = errors.New("no client")
+	errNoTime   = errors.New("no time")
+)
+
+// A parser turns a block into a batch, on one core, reusing its memory.
+type parser struct {
+	opts  *Options
+	block []byte
+	batch batch
+
+	*binding
+	split   splitFunc
+	fields  [][]byte
+	wanted  []int
+	sieves  []sieve
+	times   timeParser
+	scratch []byte
+}
+
+// A batch is the requests in one block, a column at a time.
+type batch struct {
+	clients, paths names
+	times, costs   []int64
+	billionths     []int32 // of unitless times
+	kinds          kind
+
+	lines, skipped, filtered, unforwarded int
+
+	samples []lineError // the first few lines skipped
+	fatal   *lineError
+}
+
+// names are texts with their hashes, ready to be numbered.
+type names struct {
+	text         []byte
+	ends, hashes []uint32
+}
+
+func (n *names) add(name []byte) {
+	n.text = append(n.text, name...)
+	n.ends = append(n.ends, uint32(len(n.text)))
+	n.hashes = append(n.hashes, intern.Hash(name))
+}
+
+func (n *names) emptied() names { return names{n.text[:0], n.ends[:0], n.hashes[:0]} }
+
+// A lineError is a fault in a line, which is counted from the start of its block.
+type lineError struct {
+	line int
+	err  error
+}
+
+const maxSamples = 3
+
+// parse fills p.batch from p.block, which starts out in layout l.
+func (p *parser) parse(l *layout) {
+	b := &p.batch
+	*b = batch{clients: b.clients.emptied(), paths: b.paths.emptied(), times: b.times[:0], costs: b.costs[:0], billionths: b.billionths[:0]}
+	if err := p.use(l); err != nil {
+		b.fatal = &lineError{1, err}
+	}
+	for data := p.block; len(data) > 0 && b.fatal == nil; {
+		record, rest, lines := l.nextRecord(data)
+		if len(record) > maxLine {
+			b.fatal = &lineError{b.lines + 1, errLongLine}
+		} else if len(record) > 0 {
+			if err := p.request(record); err != nil {
+				p.reject(record, err)
+			}
+		}
+		data, b.lines = rest, b.lines+lines
+	}
+}
+
+func (p *parser) use(l *layout) error {
+	if p.binding != nil && p.layout == l {
+		return nil
+	}
+	b, err := bind(l, p.opts)
+	if err != nil {
+		return err
+	}
+	p.binding, p.wanted, p.fields = b, b.wanted(), make([][]byte, len(l.columns))
+	p.split, p.times.dates.order = l.splitter(p.wanted), p.opts.DateOrder
+	for i := len(p.sieves); i < len(p.opts.Filters); i++ {
+		p.sieves = append(p.sieves, sieve{&p.opts.Filters[i], map[string]bool{}})
+	}
+	return nil
+}
+
+// reject deals with a record that is not a request.
+func (p *parser) reject(record []byte, err error) {
+	b, line := &p.batch, p.batch.lines+1
+	if next, ok := errors.AsType[redefinition](err); ok {
+		if err := p.use(next.layout); err != nil {
+			b.fatal = &lineError{line, err}
+		}
+		return
+	}
+	switch strict := p.table && !p.opts.SkipBad; {
+	case errors.Is(err, errNotData), len(bytes.TrimSpace(record)) == 0:
+	case errors.Is(err, errDateOrder), strict && errors.Is(err, errUnit):
+		b.fatal = &lineError{line, err} // the row is good, and needs only a flag
+	case strict:
+		b.fatal = &lineError{line, fmt.Errorf("%w (--skip-bad passes over such rows)", err)}
+	default:
+		if b.skipped++; len(b.samples) < maxSamples {
+			b.samples = append(b.samples, lineError{line, fmt.Errorf("%w: %s", err, excerpt(record))})
+		}
+	}
+}
+
+// A valueError is a fault in one field. It is put into words only if it is shown.
+type valueError struct {
+	what  string
+	value []byte
+	err   error
+}
+
+func (e valueError) Error() string {
+	return fmt.Sprintf("the %s %s %v", e.what, excerpt(e.value), e.err)
+}
+func (e valueError) Unwrap() error { return e.err }
+
+// request adds a record to the batch, unless a filter drops it.
+func (p *parser) request(record []byte) error {
+	for _, column := range p.wanted {
+		p.fields[column] = nil
+	}
+	if err := p.split(record, p.fields); err != nil {
+		return err
+	}
+	at, err := p.when()
+	if err != nil {
+		return err
+	}
+	client, unforwarded := p.who()
+	if len(client) == 0 && p.client >= 0 {
+		return errNoClient
+	}
+	b := &p.batch
+	for i, column := range p.filters {
+		value := p.fields[column]
+		if column == p.client {
+			value = client
+		}
+		if !p.sieves[i].passes(value) {
+			b.filtered++
+			return nil
+		}
+	}
+	if p.costs != nil {
+		cost, err := p.cost()
+		if err != nil {
+			return err
+		}
+		b.costs = append(b.costs, cost)
+	}
+
+	b.times, b.kinds = append(b.times, at.whole), b.kinds|p.times.last
+	if p.opts.unitless() {
+		b.billionths = append(b.billionths, at.billionths)
+	}
+	if !p.opts.Global {
+		b.clients.add(client)
+	}
+	if p.path >= 0 {
+		for len(b.paths.ends) < len(b.times)-1 { // an earlier #Fields line had no path
+			b.paths.add(nil)
+		}
+		b.paths.add(pathOf(p.fields[p.path]))
+	}
+	if unforwarded {
+		b.unforwarded++
+	}
+	return nil
+}
+
+// when returns the time: in nanoseconds, or as written if it is unitless.
+func (p *parser) when() (number, error) {
+	text := p.fields[p.time]
+	if len(text) == 0 {
+		return number{}, errNoTime
+	}
+	if p.date >= 0 && len(text) > 2 && (text[1] == ':' || text[2] == ':') {
+		p.scratch = append(append(append(p.scratch[:0], p.fields[p.date]...), ' '), text...)
+		text = p.scratch
+	}
+	n, err := p.times.parse(text)
+	if err == nil && !p.opts.unitless() {
+		n.whole, err = nanoseconds(n, p.times.last, p.opts.TimeUnit)
+	}
+	if err != nil {
+		return n, valueError{"time", bytes.Clone(text), err}
+	}
+	return n, nil
+}
+
+// who returns the client, and whether the peer had to stand in for it.
+func (p *parser) who() (client []byte, unforwarded bool) {
+	if p.client < 0 {
+		return nil, false
+	}
+	if client = p.fields[p.client]; !p.forwarded {
+		return client, false
+	}
+	list := append(p.scratch[:0], client...)
+	for i, c := range list {
+		if c == '+' { // W3C logs write a space as + or as %20
+			list[i] = ' '
+		}
+	}
+	if bytes.IndexByte(list, '%') >= 0 {
+		list = bytes.ReplaceAll(list, []byte("%20"), nil)
+	}
+	if addr, ok := clientkey.Forwarded([]string{string(list)}, p.opts.Trusted); ok {
+		p.scratch = addr.AppendTo(list[:0])
+		return p.scratch, false
+	}
+	if p.peer < 0 {
+		return nil, true
+	}
+	return p.fields[p.peer], true
+}
+
+func (p *parser) cost() (total int64, err error) {
+	for _, column := range p.costs {
+		text := p.fields[column]
+		if len(text) == 0 && !p.table { // the line was cut off, or logged no cost
+			continue
+		}
+		n, err := parseCost(text)
+		if err == nil && n > math.MaxInt64-total {
+			err = errTooLarge
+		}
+		if err != nil {
+			return 0, valueError{"cost", bytes.Clone(text), err}
+		}
+		total += n
+	}
+	return total, nil
+}

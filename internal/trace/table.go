@@ -1,0 +1,176 @@
+package trace
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// CSV and TSV, as spreadsheets save them. encoding/csv cannot start in the
+// middle of a file, so it would keep all but one core idle.
+
+var tableNames = map[byte]string{',': "CSV", ';': "CSV with semicolons", '\t': "TSV"}
+
+var errOpenQuote = errors.New("a quoted field is not closed")
+
+// findTable returns the likeliest header among the first rows, under any of
+// the separators, with its end. known is how many of the time and the client
+// it names.
+func findTable(head []byte, separators string, opts *Options) (best *layout, end, known int) {
+	const titleRows = 100
+	bestScore := 0
+	for _, separator := range []byte(separators) {
+		l := &layout{separator: separator}
+		for rest, rows := head, 0; len(rest) > 0 && rows < titleRows; rows++ {
+			var row []byte
+			row, rest, _ = l.nextRecord(rest)
+			columns, filled := headerCells(row, separator)
+			named := rolesNamed(columns, opts)
+			if score := named<<20 + filled; score > bestScore && (named > 0 || filled > 1) {
+				best, end, known, bestScore = tableLayout(columns, separator), len(head)-len(rest), named, score
+			}
+		}
+	}
+	return best, end, known
+}
+
+// headerCells splits a row that could be a header, and counts the cells in use.
+func headerCells(row []byte, separator byte) (columns []string, filled int) {
+	s := rowSplitter{separator: separator}
+	for more := true; more; {
+		var cell []byte
+		var err error
+		if cell, row, more, err = s.cell(row); err != nil {
+			return nil, 0
+		}
+		if len(columns) == 1 && len(cell) > 0 && isDigit(cell[0]) && nameKey(columns[0]) == "date" {
+			return nil, 0 // "Date,2025-01-29" in a title block
+		}
+		columns = append(columns, string(cell))
+		filled += min(len(cell), 1)
+	}
+	return columns, filled
+}
+
+func tableLayout(columns []string, separator byte) *layout {
+	return &layout{
+		name: tableNames[separator], columns: columns, table: true, separator: separator,
+		splitter: func([]int) splitFunc {
+			s := &rowSplitter{separator: separator, columns: columns}
+			return s.split
+		},
+	}
+}
+
+type rowSplitter struct {
+	separator byte
+	columns   []string
+	scratch   []byte // cells whose doubled quotes have been undone
+}
+
+func (s *rowSplitter) split(row []byte, fields [][]byte) error {
+	s.scratch = s.scratch[:0]
+	filled, count := 0, 0
+	for more := true; more; count++ {
+		var cell []byte
+		var err error
+		if cell, row, more, err = s.cell(row); err != nil {
+			return err
+		}
+		filled += len(cell)
+		if count < len(fields) {
+			fields[count] = cell
+		} else if len(cell) > 0 {
+			return fmt.Errorf("the row has more cells than the header's %d; is a %q not in quotes?", len(fields), s.separator)
+		}
+	}
+	isHeader := count >= len(fields) && slices.EqualFunc(fields, s.columns, func(cell []byte, name string) bool {
+		return string(cell) == name || string(cell) == "\uFEFF"+name
+	})
+	if filled == 0 || isHeader { // the header comes again in files joined with cat
+		return errNotData
+	}
+	return nil
+}
+
+// cell cuts the first cell off a row.
+func (s *rowSplitter) cell(row []byte) (cell, rest []byte, more bool, err error) {
+	if row = skipSpaces(row); len(row) > 0 && row[0] == '"' {
+		quote, end := closingQuote(row, s.separator)
+		if quote < 0 {
+			return nil, nil, false, errOpenQuote
+		}
+		if end >= 0 {
+			return s.unquote(row[1:quote]), row[min(end+1, len(row)):], end < len(row), nil
+		}
+	}
+	if end := bytes.IndexByte(row, s.separator); end >= 0 {
+		return trim(row[:end]), row[end+1:], true, nil
+	}
+	return trim(row), nil, false, nil
+}
+
+func (s *rowSplitter) unquote(cell []byte) []byte {
+	if bytes.IndexByte(cell, '"') < 0 {
+		return trim(cell)
+	}
+	from := len(s.scratch)
+	for i := 0; i < len(cell); i++ {
+		if s.scratch = append(s.scratch, cell[i]); cell[i] == '"' {
+			i++
+		}
+	}
+	return trim(s.scratch[from:])
+}
+
+// trim is bytes.TrimSpace, with no call for a cell that is already clean.
+func trim(cell []byte) []byte {
+	if len(cell) > 0 && cell[0]-'!' < 0x5f && cell[len(cell)-1]-'!' < 0x5f {
+		return cell
+	}
+	return bytes.TrimSpace(cell)
+}
+
+// closingQuote finds the quote that closes text[0], and the end of the cell
+// after it. quote is -1 if there is none. end is -1 if other text follows, in
+// which case the quotes were just part of the cell.
+func closingQuote(text []byte, separator byte) (quote, end int) {
+	for quote = 1; ; quote += 2 {
+		skip := bytes.IndexByte(text[quote:], '"')
+		if skip < 0 {
+			return -1, -1
+		}
+		if quote += skip; quote+1 == len(text) || text[quote+1] != '"' {
+			break
+		}
+	}
+	for end = quote + 1; end < len(text) && text[end] != separator && text[end] != '\n'; end++ {
+		if text[end] != ' ' && text[end] != '\r' {
+			return quote, -1
+		}
+	}
+	return quote, end
+}
+
+// endOfRow returns the index of the line break that ends data's first row, or
+// len(data) if it has none, or -1 if a quoted cell is still open.
+func endOfRow(data []byte, separator byte) int {
+	atStart := true // of a cell
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '\n':
+			return i
+		case c == '"' && atStart:
+			quote, end := closingQuote(data[i:], separator)
+			if quote < 0 {
+				return -1
+			}
+			i += max(end-1, 0)
+			atStart = false
+		case c != ' ':
+			atStart = c == separator
+		}
+	}
+	return len(data)
+}

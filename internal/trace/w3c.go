@@ -1,0 +1,61 @@
+package trace
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+)
+
+// W3C extended logs, as from IIS and CloudFront. A #Fields line names the
+// columns, and may come again, changed, anywhere in the file.
+const w3cDirective = "#Fields:"
+
+func w3cLayout(directive []byte) *layout {
+	l := &layout{name: "W3C extended log", columns: strings.Fields(string(directive[len(w3cDirective):]))}
+	text := string(bytes.TrimSpace(directive))
+	l.splitter = func(wanted []int) splitFunc {
+		last := slices.Max(wanted)
+		return func(line []byte, fields [][]byte) error {
+			if line[0] != '#' {
+				splitW3C(line, fields[:last+1])
+				return nil
+			}
+			if bytes.HasPrefix(line, []byte(w3cDirective)) && string(bytes.TrimSpace(line)) != text {
+				return redefinition{w3cLayout(line)}
+			}
+			return errNotData
+		}
+	}
+	l.after = func(block []byte) *layout {
+		if directives := w3cDirectives(block); len(directives) > 0 {
+			return w3cLayout(directives[len(directives)-1])
+		}
+		return l
+	}
+	return l
+}
+
+func splitW3C(line []byte, fields [][]byte) {
+	tabs := bytes.IndexByte(line, '\t') >= 0
+	for column := range fields {
+		if tabs {
+			fields[column], line, _ = bytes.Cut(line, []byte("\t"))
+		} else {
+			fields[column], line = field(line)
+		}
+	}
+}
+
+// w3cDirectives returns the #Fields lines of a block.
+func w3cDirectives(block []byte) (lines [][]byte) {
+	for from := 0; ; from++ {
+		at := bytes.Index(block[from:], []byte(w3cDirective))
+		if at < 0 {
+			return lines
+		}
+		if from += at; from == 0 || block[from-1] == '\n' {
+			line, _, _ := bytes.Cut(block[from:], []byte("\n"))
+			lines = append(lines, line)
+		}
+	}
+}
