@@ -1,0 +1,48 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// A list is a flag that takes values between commas, and may be repeated.
+type list struct {
+	kind   string // shown in the help
+	values []string
+}
+
+func (l *list) Type() string   { return l.kind }
+func (l *list) String() string { return strings.Join(l.values, ",") }
+
+func (l *list) Set(text string) error {
+	for value := range strings.SplitSeq(text, ",") {
+		l.values = append(l.values, strings.TrimSpace(value))
+	}
+	return nil
+}
+
+// A whole is a flag that takes a decimal number within bounds. pflag's own
+// integers would read 010 as eight.
+type whole struct{ value, least, most int64 }
+
+func (w *whole) Type() string   { return "N" }
+func (w *whole) String() string { return strconv.FormatInt(w.value, 10) }
+
+func (w *whole) Set(text string) (err error) {
+	w.value, err = parseWhole(text, w.least, w.most)
+	return err
+}
+
+func parseWhole(text string, least, most int64) (int64, error) {
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || n < least || n > most {
+		if most == unbounded {
+			return 0, fmt.Errorf("%q is not a whole number of at least %d", text, least)
+		}
+		return 0, fmt.Errorf("%q is not a whole number from %d to %d", text, least, most)
+	}
+	return n, nil
+}
+
+const unbounded = 1<<63 - 1

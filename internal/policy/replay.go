@@ -1,0 +1,224 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"example.com/tokengate/gate"
+	"example.com/tokengate/internal/runner"
+	"example.com/tokengate/internal/trace"
+	"example.com/tokengate/internal/wide"
+)
+
+// An Outcome is what one policy did.
+type Outcome struct {
+	Policy
+	Served, Refused int
+	TooLarge        int // of the refused, those that cost more than the capacity
+	ClientsRefused  int
+	Wait            wide.Uint // the total, in the trace's steps
+
+	trace   *trace.Trace
+	index   int
+	refused [][]uint32 // by client, then policy; nil for a client that none refused
+	waits   []int64    // by request, if they were kept
+}
+
+// RefusedOf returns how many of a client's requests were refused.
+func (o *Outcome) RefusedOf(client int) int {
+	if counts := o.refused[client]; counts != nil {
+		return int(counts[o.index])
+	}
+	return 0
+}
+
+// MostRefused returns up to n clients that were refused, the worst first.
+func (o *Outcome) MostRefused(n int) []int {
+	return top(o.trace.Clients, n, func(client int) int64 { return int64(o.RefusedOf(client)) })
+}
+
+// Waits returns the answer to each of a client's requests: 0, a wait or Never.
+// The outcome must come from Detail.
+func (o *Outcome) Waits(client int) []int64 {
+	from, to := o.trace.Range(client)
+	return o.waits[from:to]
+}
+
+// top returns up to n clients with the highest scores above 0. Ties go by name.
+func top(names []string, n int, score func(client int) int64) []int {
+	var best []int
+	order := func(a, b int) int {
+		if c := cmp.Compare(score(b), score(a)); c != 0 {
+			return c
+		}
+		return strings.Compare(names[a], names[b])
+	}
+	for client := range names {
+		if score(client) > 0 && (len(best) < n || order(client, best[n-1]) < 0) {
+			place, _ := slices.BinarySearchFunc(best, client, order)
+			best = slices.Insert(best, place, client)
+			best = best[:min(n, len(best))]
+		}
+	}
+	return best
+}
+
+// Replay plays the trace under each policy.
+func Replay(t *trace.Trace, policies []Policy) ([]*Outcome, error) {
+	return play(t, policies, nil)
+}
+
+// Detail is Replay for one policy, keeping the answer to every request.
+func Detail(t *trace.Trace, p Policy) (*Outcome, error) {
+	outcomes, err := play(t, []Policy{p}, make([]int64, t.Requests))
+	if err != nil {
+		return nil, err
+	}
+	return outcomes[0], nil
+}
+
+type replay struct {
+	trace    *trace.Trace
+	policies []Policy
+	limiters []limiter
+	refused  [][]uint32
+	waits    []int64
+}
+
+// A desk is one worker's message buffer and running totals.
+type desk struct {
+	message []int64
+	totals  []Outcome
+}
+
+const messageSize = 4096 // large enough to hide an exchange, small enough to stay in cache
+
+func play(t *trace.Trace, policies []Policy, waits []int64) ([]*Outcome, error) {
+	r := &replay{trace: t, policies: policies, refused: make([][]uint32, len(t.Clients)), waits: waits}
+	for _, p := range policies {
+		l, err := p.limiter(t.Scale)
+		if err != nil {
+			return nil, err
+		}
+		r.limiters = append(r.limiters, l)
+	}
+
+	// The limiters carry their own settings, so the gate's go unused.
+	plan := runner.Plan{Capacity: 1, Every: 1, Clients: len(t.Clients), Name: func(c int) string { return t.Clients[c] }, Func: r.inTurn}
+	desks := make([]desk, plan.Workers())
+	for i := range desks {
+		desks[i] = desk{make([]int64, messageSize), make([]Outcome, len(policies))}
+	}
+	plan.Talk = func(worker, client int, g *gate.Gate) error { return r.talk(&desks[worker], client, g) }
+	if err := plan.Run(); err != nil {
+		return nil, err
+	}
+
+	outcomes := make([]*Outcome, len(policies))
+	for i, p := range policies {
+		o := &Outcome{Policy: p, trace: t, index: i, refused: r.refused, waits: waits}
+		for _, d := range desks {
+			o.Refused += d.totals[i].Refused
+			o.TooLarge += d.totals[i].TooLarge
+			o.ClientsRefused += d.totals[i].ClientsRefused
+			o.Wait = o.Wait.Add(d.totals[i].Wait)
+		}
+		o.Served = t.Requests - o.Refused
+		outcomes[i] = o
+	}
+	return outcomes, nil
+}
+
+// inTurn returns a client's Func. It is sent the client's times once for each
+// policy, and runs the limiters one after another, so that a sweep needs no
+// more goroutines than one policy does.
+func (r *replay) inTurn(client int) gate.Func {
+	requests, costs := len(r.trace.Times(client)), r.trace.Costs(client)
+	return func(_, _ int64, yield gate.Yield) {
+		if len(r.limiters) == 1 {
+			r.limiters[0](costs, yield)
+			return
+		}
+		t, ok := yield(0)
+		given := 0
+		share := func(answer int64) (int64, bool) {
+			if given > 0 { // a limiter's first yield only primes it
+				t, ok = yield(answer)
+			}
+			given++
+			return t, ok && given <= requests
+		}
+		for _, limiter := range r.limiters {
+			given = 0
+			limiter(costs, share)
+		}
+	}
+}
+
+// A place is a point in the sequence of every policy's turn at a client's requests.
+type place struct{ policy, request int }
+
+// talk sends that sequence, a message at a time, and tallies the answers.
+func (r *replay) talk(d *desk, client int, g *gate.Gate) error {
+	times := r.trace.Times(client)
+	advance := func(p *place, n int) {
+		if p.request += n; p.request == len(times) {
+			*p = place{p.policy + 1, 0}
+		}
+	}
+	var sent, answered place
+	for sent.policy < len(r.policies) {
+		size := 0
+		for size < messageSize && sent.policy < len(r.policies) {
+			n := copy(d.message[size:], times[sent.request:])
+			size += n
+			advance(&sent, n)
+		}
+		waits := d.message[:size]
+		if err := g.SendAll(waits, waits); err != nil {
+			return err
+		}
+		for len(waits) > 0 {
+			n := min(len(waits), len(times)-answered.request)
+			r.tally(&d.totals[answered.policy], client, answered, waits[:n])
+			waits = waits[n:]
+			advance(&answered, n)
+		}
+	}
+	return nil
+}
+
+// tally counts the answers that one policy gave, from a place onward.
+func (r *replay) tally(total *Outcome, client int, at place, waits []int64) {
+	refused, waited := 0, total.Wait
+	if costs := r.trace.Costs(client); costs != nil {
+		for i, cost := range costs[at.request:][:len(waits)] {
+			if cost > r.policies[at.policy].Capacity {
+				waits[i] = Never
+				total.TooLarge++
+				refused++
+			}
+		}
+	}
+	for _, wait := range waits {
+		wait = max(wait, 0)
+		waited = waited.Add(wide.From(wait))
+		refused += int(min(wait, 1))
+	}
+	if r.waits != nil {
+		from, _ := r.trace.Range(client)
+		copy(r.waits[from+at.request:], waits)
+	}
+	if refused == 0 {
+		return
+	}
+	if r.refused[client] == nil {
+		r.refused[client] = make([]uint32, len(r.policies))
+	}
+	if r.refused[client][at.policy] == 0 {
+		total.ClientsRefused++
+	}
+	r.refused[client][at.policy] += uint32(refused)
+	total.Refused, total.Wait = total.Refused+refused, waited
+}

@@ -1,0 +1,58 @@
+package report
+
+import (
+	"bufio"
+	"io"
+	"strings"
+	"time"
+
+	"example.com/tokengate/internal/policy"
+	"example.com/tokengate/internal/trace"
+)
+
+// WriteDecisions writes a CSV row for every request, in time order. The outcome
+// must come from policy.Detail, and the trace must have kept its order.
+func WriteDecisions(to io.Writer, t *trace.Trace, o *policy.Outcome) error {
+	cells := make([]string, len(t.Clients))
+	for client, name := range t.Clients {
+		cells[client] = cell(name)
+	}
+	w := bufio.NewWriterSize(to, 256<<10)
+	_, _ = w.WriteString("time,client,outcome,wait\n") // Flush reports any error
+
+	var stamp []byte
+	stamped := int64(-1)
+	for r := range t.InTimeOrder() {
+		if r.Time != stamped {
+			if stamped = r.Time; t.Scale.Dated {
+				stamp = calendarTime(r.Time, t.Scale).AppendFormat(stamp[:0], time.RFC3339Nano)
+			} else {
+				stamp = appendUnits(stamp[:0], r.Time, t.Scale)
+			}
+		}
+		row := append(append(append(w.AvailableBuffer(), stamp...), ','), cells[r.Client]...)
+		switch wait := o.Waits(int(r.Client))[r.Nth]; wait {
+		case 0:
+			row = append(row, ",served,0"...)
+		case policy.Never:
+			row = append(row, ",refused,"...)
+		default:
+			row = appendUnits(append(row, ",refused,"...), wait, t.Scale)
+		}
+		_, _ = w.Write(append(row, '\n'))
+	}
+	return w.Flush()
+}
+
+// cell keeps a name from being run as a formula. It also quotes semicolons,
+// which encoding/csv would not, though many spreadsheets split on them.
+func cell(name string) string {
+	name = Escape(name)
+	if start := strings.TrimLeft(name, " "); start != "" && strings.Contains("=+-@", start[:1]) {
+		name = "'" + name
+	}
+	if strings.ContainsAny(name, `,;" `) {
+		return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+	}
+	return name
+}

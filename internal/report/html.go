@@ -1,0 +1,41 @@
+package report
+
+import (
+	_ "embed"
+	"html/template"
+	"io"
+
+	"example.com/tokengate/internal/policy"
+)
+
+//go:embed page.html
+var pageTemplate string
+
+type page struct {
+	Title           string
+	Read            section
+	Compared        []section
+	TradeOffs       []*chart
+	Verdict         section
+	Timeline        *chart
+	Refused, Deploy section
+}
+
+// WriteHTML writes the report as one page, with no script and nothing to fetch.
+// detail is policy.Detail of the Featured policy.
+func (r *Report) WriteHTML(w io.Writer, detail *policy.Outcome) error {
+	overview := r.overview()
+	p := page{
+		Title: "Rate limit replay: " + detail.Policy.String(),
+		Read:  overview[0], Compared: overview[1:],
+		Verdict: r.verdict(detail), Timeline: r.timeline(detail), Refused: r.mostRefused(detail), Deploy: r.deploy(detail.Policy),
+	}
+	if r.Fit != nil || r.isSweep() {
+		p.Title, p.TradeOffs = "Rate limits compared", r.tradeOffs()
+	}
+	t, err := template.New("page").Parse(pageTemplate)
+	if err != nil {
+		return err
+	}
+	return t.Execute(w, p)
+}
