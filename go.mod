@@ -12,6 +12,7 @@ require (
 	github.com/anishathalye/porcupine v1.3.1
 	github.com/buger/jsonparser v1.6.1
 	github.com/klauspost/compress v1.20.5
+	github.com/redis/rueidis v1.0.80
 	github.com/rivo/uniseg v0.4.7
 	github.com/schollz/progressbar/v3 v3.19.1
 	github.com/spf13/cobra v1.10.2

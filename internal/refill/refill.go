@@ -25,8 +25,8 @@ type Time = wide.Uint
 // State is one bucket. The zero State is full.
 type State struct{ fullAt wide.Uint }
 
-// Owing returns the bucket that lacks debt units at time 0.
-func Owing(debt wide.Uint) State { return State{debt} }
+// Owing returns the bucket that lacks debt units of being full.
+func Owing(debt wide.Uint, now Moment) State { return State{now.units.Add(debt)} }
 
 // Fuller reports whether s will be full sooner than other, under one Rule.
 func (s State) Fuller(other State) bool { return s.fullAt.Less(other.fullAt) }
@@ -87,7 +87,7 @@ func (s State) Full(now Moment) bool { return !now.units.Less(s.fullAt) }
 // Charge takes n tokens whether or not they are there, so the balance may fall
 // below zero. The caller keeps the overdraft within an int64 of tokens.
 func (r *Rule) Charge(s State, now Moment, n int64) State {
-	return State{now.units.Add(s.Debt(now)).Add(r.Units(n))}
+	return Owing(s.Debt(now).Add(r.Units(n)), now)
 }
 
 // Refund undoes a Charge of n tokens.
@@ -140,7 +140,7 @@ func (r *Rule) Convert(s State, now Time, next *Rule) State {
 	hi, lo := bits.Mul64(part, next.PerToken)
 	part, _ = bits.Div64(hi, lo, r.PerToken)
 	balance := next.Units(whole).Add(wide.Uint{Lo: part})
-	return State{next.At(now).units.Add(next.Span.Excess(balance))}
+	return Owing(next.Span.Excess(balance), next.At(now))
 }
 
 // Need returns the least capacity with which r's rate serves a request at each

@@ -45,7 +45,7 @@ func TestTableMatchesAMap(t *testing.T) {
 				got.Delete(key)
 				delete(want, key)
 			} else {
-				want[key] = refill.Owing(wide.From(rapid.Int64Range(0, 100).Draw(t, "debt")))
+				want[key] = refill.Owing(wide.From(rapid.Int64Range(0, 100).Draw(t, "debt")), refill.Moment{})
 				got.Insert(key, want[key])
 			}
 			is.Equal(got.Len(), len(want))
