@@ -1,0 +1,79 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"time"
+)
+
+// A hit is one request, to be written in any format.
+type hit struct {
+	client, path string
+	at           time.Time
+	bytes        int
+}
+
+const agent = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/120.0 Safari/537.36"
+
+type format struct {
+	name, header string
+	write        func(io.Writer, hit)
+}
+
+var accessLog = format{"access", "", func(w io.Writer, h hit) {
+	fmt.Fprintf(w, "%s - - [%s] \"GET %s HTTP/1.1\" 200 %d \"https://example.com/\" %q\n", h.client, h.at.Format("02/Jan/2006:15:04:05 -0700"), h.path, h.bytes, agent)
+}}
+
+var formats = []format{
+	accessLog,
+	{"haproxy", "", func(w io.Writer, h hit) {
+		fmt.Fprintf(w, "%s lb haproxy[7]: %s:%d [%s] www~ app/a 0/0/1/37/38 200 %d - - ---- 2/1/0/0/0 0/0 \"GET %s HTTP/1.1\"\n",
+			h.at.Format("Jan 02 15:04:05"), h.client, 1024+h.bytes, h.at.Format("02/Jan/2006:15:04:05.000"), h.bytes, h.path)
+	}},
+	{"alb", "", func(w io.Writer, h hit) {
+		fmt.Fprintf(w, "https %s app/lb/50dc6c495c0c9188 %s:%d 10.0.0.1:80 0.000 0.001 0.000 200 200 34 %d \"GET https://example.com:443%s HTTP/1.1\" %q TLS_AES_128_GCM_SHA256 TLSv1.3\n",
+			h.at.Format("2006-01-02T15:04:05.000000Z"), h.client, 1024+h.bytes, h.bytes, h.path, agent)
+	}},
+	{"w3c", "#Fields: date time s-ip cs-method cs-uri-stem s-port c-ip sc-status sc-bytes time-taken\n", func(w io.Writer, h hit) {
+		fmt.Fprintf(w, "%s 10.0.0.1 GET %s 443 %s 200 %d 15\n", h.at.Format(time.DateTime), h.path, h.client, h.bytes)
+	}},
+	{"json", "", func(w io.Writer, h hit) {
+		fmt.Fprintf(w, `{"level":"info","ts":%d.%06d,"msg":"handled request","request":{"client_ip":%q,"proto":"HTTP/2.0","method":"GET","uri":%q,"headers":{"User-Agent":[%q]}},"size":%d,"status":200}`+"\n",
+			h.at.Unix(), h.at.Nanosecond()/1000, h.client, h.path, agent, h.bytes)
+	}},
+	{"csv", "client,time\n", func(w io.Writer, h hit) { fmt.Fprintf(w, "%s,%s\n", h.client, h.at.Format(time.RFC3339Nano)) }},
+	{"tsv", "host\ttime\turl\tbytes\n", func(w io.Writer, h hit) {
+		fmt.Fprintf(w, "%s\t%s\t%s\t%d\n", h.client, h.at.Format(time.RFC3339), h.path, h.bytes)
+	}},
+}
+
+// A shape changes line i of n, from the usual traffic.
+type shape func(h *hit, i, n int, random *rand.Rand)
+
+var logStart = time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
+
+// writeLog writes 500 requests a second from 100,000 clients for 20,000 paths.
+// A fifth of the requests come from 50 of the clients.
+func writeLog(path string, f format, lines int, reshape shape) string {
+	file := must(os.Create(path))
+	w, random := bufio.NewWriter(file), rand.New(rand.NewPCG(1, 2))
+	fmt.Fprint(w, f.header)
+	for i := range lines {
+		client := random.IntN(100_000)
+		if random.IntN(5) == 0 {
+			client %= 50
+		}
+		h := hit{keyName(client), fmt.Sprintf("/products/%d/view", random.IntN(20_000)), logStart.Add(time.Duration(i) * 2 * time.Millisecond), random.IntN(60_000)}
+		if reshape != nil {
+			reshape(&h, i, lines, random)
+		}
+		f.write(w, h)
+	}
+	check(w.Flush())
+	check(file.Sync()) // or writing it back would compete with the runs
+	check(file.Close())
+	return path
+}
