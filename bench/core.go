@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/juju/ratelimit"
@@ -69,13 +70,17 @@ func benchGate() {
 func benchSim() {
 	const n, capacity, every = 1_000_000, 10, 1000 // milliseconds
 	for _, clients := range []int{1000, 100_000} {
-		// Clients in random order are the hard case for grouping; Traffic's come in bursts.
+		// Random order is the hard case for grouping, and runs are the easy one for the peer's map.
 		random, names, mixed := rand.New(rand.NewPCG(1, 2)), keyNames(clients), make([]sim.Request, n)
 		for i := range mixed {
 			mixed[i] = sim.Request{Client: names[random.IntN(clients)], Time: int64(i) * 500 / int64(clients)}
 		}
-		for i, requests := range [][]sim.Request{mixed, must(sim.Traffic(1, n, clients))} {
-			race(fmt.Sprintf("Gateway, 1M requests, %d clients, %s", clients, []string{"in random order", "from sim.Traffic"}[i]),
+		runs := slices.Clone(mixed)
+		for i := range runs {
+			runs[i].Client = mixed[i-i%5].Client
+		}
+		for i, requests := range [][]sim.Request{mixed, must(sim.Traffic(1, n, clients)), runs} {
+			race(fmt.Sprintf("Gateway, 1M requests, %d clients, %s", clients, []string{"in random order", "from sim.Traffic", "in runs of five"}[i]),
 				once("tokengate", 1, func() { must(sim.Gateway(gate.Limiter, capacity, every, requests)) }),
 				once("a map of x/time/rate", 1, func() {
 					limiters := map[string]*rate.Limiter{}

@@ -112,7 +112,12 @@ func benchKeyed() {
 }
 
 func benchStalls() {
-	keys, now := strings.Fields(strings.Join(keyNames(4e6), " ")), time.Now()
+	const keys = 4_000_000
+	var text strings.Builder // one string, so that the collector is not kept busy by the test's own keys
+	for i := range keys {
+		fmt.Fprintf(&text, "%08d", i)
+	}
+	now := time.Now()
 	var k *bucket.Keyed
 	longest := func(name string, prepare func(), key func(i int) string) runner {
 		return runner{name, func() (most float64) {
@@ -126,7 +131,7 @@ func benchStalls() {
 		}}
 	}
 	race("Longest of 4M calls, by the wall clock",
-		longest("growing to 4M keys", func() { k = must(bucket.NewKeyed(roomy, bucket.WithClock(func() time.Time { return now }))) }, func(i int) string { return keys[i] }),
+		longest("growing to 4M keys", func() { k = must(bucket.NewKeyed(roomy, bucket.WithClock(func() time.Time { return now }))) }, func(i int) string { return text.String()[8*i:][:8] }),
 		longest("sweeping them away", func() { now = now.Add(time.Hour) }, func(int) string { return "one" }),
 		longest("on one key, for the machine's own noise", func() {}, func(int) string { return "one" }))
 }

@@ -75,6 +75,7 @@ func benchReplay() {
 		w.write("log", f, 2e6, nil)
 		versus(f.name, "./replay "+onePolicy+"log", "./plain "+f.name+" log")
 		if f.name == "access" {
+			race("The same, with every client refused", w.process("tokengate", "./replay --capacity 1 --rate 1/h log"), w.process("the plain Go program", "./plain access log"))
 			versus("--pattern", "./replay "+onePolicy+"log --pattern "+pattern, "./plain pattern log "+pattern)
 			race("More than one policy, 2M lines", w.process("one policy", "./replay "+onePolicy+"log"),
 				w.process("a sweep of 20", "./replay "+sweep+"log"), w.process("fit, one rate", "./replay fit --rate 1/s log"))

@@ -24,14 +24,15 @@ type Bucket struct {
 	// Before this time the bucket holds no token, so TryTake can refuse without
 	// the lock. Whatever gives tokens back must clear it.
 	emptyUntil atomic.Int64
-	_          [64]byte // keeps the fields above, which are mostly read, off the lock's cache line
+	rule       refill.Rule // changed only under mu
+	_          [48]byte    // keeps the fields above, which are mostly read, off the lock's cache line
 
 	mu       sync.Mutex
 	latest   timeline
-	rule     refill.Rule
 	state    refill.State // with the waiters' tokens already charged
 	waiters  list.List    // of *waiter, in arrival order
 	promised int64        // the waiters' tokens
+	_        [24]byte     // at 256 bytes, the allocator aligns a Bucket to cache lines
 }
 
 // New returns a full bucket that gains refillPerSec tokens a second. The rate
@@ -66,15 +67,15 @@ func (b *Bucket) TryTake(n int64) (bool, error) {
 		return false, nil
 	}
 	b.mu.Lock()
-	now := b.rule.At(b.latest.advance(reading))
-	ok := b.rule.Take(&b.state, now, n)
-	if !ok {
-		if wait := b.rule.Until(b.state, now, 1); wait > 0 {
-			b.emptyUntil.Store(b.latest.now.Add(wide.From(int64(wait))).Int64())
-		}
+	if b.rule.Take(&b.state, b.rule.At(b.latest.advance(reading)), n) {
+		b.mu.Unlock()
+		return true, nil
+	}
+	if wait := b.rule.Until(b.state, b.rule.At(b.latest.now), 1); wait > 0 {
+		b.emptyUntil.Store(b.latest.now.Add(wide.From(int64(wait))).Int64())
 	}
 	b.mu.Unlock()
-	return ok, nil
+	return false, nil
 }
 
 // Take is TryTake with the details. For an n above the capacity it returns
@@ -85,9 +86,10 @@ func (b *Bucket) Take(n int64) (Decision, error) {
 	}
 	now := b.lock()
 	ok := b.rule.Take(&b.state, now, n)
-	d, err := b.rule.Describe(b.state, now, n, ok)
+	capacity := b.rule.Capacity
+	remaining, retryAfter, fullAfter, err := b.rule.Describe(b.state, now, n, ok)
 	b.mu.Unlock()
-	return Decision(d), err
+	return Decision{ok, capacity, remaining, retryAfter, fullAfter}, err
 }
 
 // Tokens returns the whole tokens there are now, less those promised to waiters.

@@ -44,15 +44,15 @@ func (c *injectedClock) read() refill.Time {
 	return c.elapsed
 }
 
-// A timeline orders the readings that reach one lock. Clocks are read before
-// locking, to keep the lock brief, so a caller may arrive with an older reading
-// than the one before it. It then acts at the newer time, which also lies
-// within its call.
+// A timeline orders the readings that reach one lock. A caller that reads the
+// clock before locking may arrive with an older reading than the one before it.
+// It then acts at the newer time, which also lies within its call.
 type timeline struct{ now refill.Time }
 
 func (t *timeline) advance(reading refill.Time) refill.Time {
-	if t.now.Less(reading) {
-		t.now = reading
+	if reading.Less(t.now) {
+		return t.now
 	}
-	return t.now
+	t.now = reading
+	return reading
 }

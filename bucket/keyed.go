@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.com/tokengate/internal/namehash"
 	"example.com/tokengate/internal/refill"
 	"example.com/tokengate/internal/table"
 	"example.com/tokengate/internal/wide"
@@ -33,7 +34,6 @@ const (
 // dropped: a flood locks nobody out and displaces no key that owes more.
 type Keyed struct {
 	clock   clock
-	hasher  table.Hasher
 	shards  []shard
 	maxKeys int64
 	_       [64]byte // keeps the fields above, which are only read, off the counters' cache line
@@ -47,9 +47,9 @@ type shard struct {
 	mu      sync.Mutex
 	calls   uint64
 	latest  timeline
+	rule    *refill.Rule // in each shard, so that SetLimit can go one by one
 	buckets table.Table
-	rule    refill.Rule // a copy, so that SetLimit can go shard by shard
-	_       [8]byte     // fills the second cache line
+	_       [40]byte // fills the second cache line
 }
 
 // NewKeyed returns a Keyed with no keys.
@@ -60,9 +60,9 @@ func NewKeyed(l Limit, opts ...KeyedOption) (*Keyed, error) {
 	}
 	shards := make([]shard, min(max(s.maxKeys/keysPerShard, 1), maxShards))
 	for i := range shards {
-		shards[i].rule = rule
+		shards[i].rule = &rule
 	}
-	return &Keyed{clock: s.clock, hasher: table.NewHasher(), shards: shards, maxKeys: int64(s.maxKeys)}, nil
+	return &Keyed{clock: s.clock, shards: shards, maxKeys: int64(s.maxKeys)}, nil
 }
 
 // Take is [Bucket.Take] on key's bucket. It never blocks, and so ignores the
@@ -74,11 +74,12 @@ func (k *Keyed) Take(_ context.Context, key string, n int64) (Decision, error) {
 	if k.shards == nil {
 		return Decision{}, errZero
 	}
-	reading := k.clock.read()
-	id := k.hasher.Key(key)
+	id := namehash.String(key)
 	s := &k.shards[id.Shard(len(k.shards))]
 
 	s.mu.Lock()
+	s.buckets.Warm(id)
+	reading := k.clock.read() // under the lock, so that it overlaps the cache miss
 	s.calls++
 	sweep := s.calls%sweepEvery == 0 || s.latest.now.Add(wide.From(int64(sweepIdle))).Less(reading)
 	now := s.rule.At(s.latest.advance(reading))
@@ -91,13 +92,14 @@ func (k *Keyed) Take(_ context.Context, key string, n int64) (Decision, error) {
 	if ok && state == &fresh {
 		k.remember(s, id, fresh, now)
 	}
-	d, err := s.rule.Describe(*state, now, n, ok)
+	rule, left := s.rule, *state
 	s.mu.Unlock()
 
 	if sweep {
 		k.sweep(reading)
 	}
-	return Decision(d), err
+	remaining, retryAfter, fullAfter, err := rule.Describe(left, now, n, ok)
+	return Decision{ok, rule.Capacity, remaining, retryAfter, fullAfter}, err
 }
 
 // remember adds a bucket to s, which is locked.
@@ -165,7 +167,7 @@ func (k *Keyed) SetLimit(l Limit) error {
 		for _, state := range s.buckets.From(0) {
 			*state = s.rule.Convert(*state, now, &next)
 		}
-		s.rule = next
+		s.rule = &next
 		s.mu.Unlock()
 	}
 	return nil

@@ -199,6 +199,28 @@ func TestCloseWaitsForTheFunc(t *testing.T) {
 	is.True(finished)
 }
 
+func TestFinish(t *testing.T) {
+	is := is.New(t)
+	g, batch := start(t, gate.Limiter, 1, 10), []int64{0, 4}
+	is.NoErr(g.Finish(batch, batch))
+	is.Equal(batch, []int64{0, 6})
+	is.Equal(g.Finish(batch, batch), gate.ErrClosed)
+
+	g = start(t, gate.Limiter, 1, 10)
+	is.True(g.Finish(batch, []int64{0, -1}) != nil)
+	is.Equal(g.SendAll(batch, batch), gate.ErrClosed)
+
+	for yields := range 3 { // a fault before, between or after the answers
+		g = start(t, func(_, _ int64, y gate.Yield) {
+			for range 1 + yields {
+				y(0)
+			}
+			panic("boom")
+		}, 1, 1)
+		is.Equal(g.Finish(batch, batch).Error(), "gate: the Func panicked: boom")
+	}
+}
+
 func TestZeroGateIsClosed(t *testing.T) {
 	var g gate.Gate
 	_, err := g.Send(0)
@@ -258,4 +280,12 @@ func ExampleGate_SendAll() {
 	err := g.SendAll(batch, batch)
 	fmt.Println(batch, err)
 	// Output: [0 0 5 2 0] <nil>
+}
+
+func ExampleGate_Finish() {
+	g, _ := gate.New(1, 10)
+	batch := []int64{9, 10, 11}
+	err := g.Finish(batch, batch)
+	fmt.Println(batch, err)
+	// Output: [0 0 9] <nil>
 }

@@ -9,7 +9,7 @@ import (
 // and which remembers no refusals.
 func (l *Limiter) At(now time.Time) *Limiter {
 	at := *l
-	at.refusals = newRefusals()
+	at.lanes, at.refusals = newLanes(l.client), newRefusals()
 	at.testTime = func() string { return strconv.FormatInt(now.UnixMicro(), 10) }
 	return &at
 }

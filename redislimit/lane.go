@@ -1,8 +1,6 @@
 package redislimit
 
 import (
-	"context"
-	"fmt"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -13,7 +11,8 @@ import (
 // A lane is the way to one server or, in a cluster, to a range of slots, so
 // that a frozen node holds up little but its own keys.
 type lane struct {
-	inFlight chan struct{} // a semaphore: it bounds the calls that a frozen server can strand
+	calls    chan *call    // to idle couriers
+	couriers chan struct{} // a semaphore: it bounds the calls that a frozen server can strand
 
 	away      atomic.Bool // the fallback is answering
 	probing   atomic.Bool
@@ -32,7 +31,7 @@ func newLanes(client rueidis.Client) []lane {
 	}
 	lanes := make([]lane, count)
 	for i := range lanes {
-		lanes[i].inFlight = make(chan struct{}, width)
+		lanes[i].calls, lanes[i].couriers = make(chan *call), make(chan struct{}, width)
 	}
 	return lanes
 }
@@ -43,39 +42,6 @@ func (l *Limiter) laneOf(redisKey string) *lane {
 	}
 	command := l.client.B().Get().Key(redisKey).Build() // never sent: only its slot is wanted
 	return &l.lanes[int(command.Slot())%clusterSlots*len(l.lanes)/clusterSlots]
-}
-
-// ask runs the script and holds the deadline. The client ignores its context
-// while its queue is full, while it reconnects and while it refreshes a
-// cluster, so the call runs on a goroutine that the caller can walk away from.
-func (l *Limiter) ask(ctx context.Context, lane *lane, redisKey string, n int64) (answer, error) {
-	if _, ok := ctx.Deadline(); !ok {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, l.timeout)
-		defer cancel()
-	}
-	select {
-	case lane.inFlight <- struct{}{}:
-	case <-ctx.Done():
-		return answer{}, fmt.Errorf("too many calls are waiting for the server: %w", ctx.Err())
-	}
-
-	type result struct {
-		answer
-		err error
-	}
-	done := make(chan result, 1)
-	go func() {
-		a, err := l.run(redisKey, n)
-		<-lane.inFlight
-		done <- result{a, err}
-	}()
-	select {
-	case r := <-done:
-		return r.answer, r.err
-	case <-ctx.Done():
-		return answer{}, fmt.Errorf("no answer from the server: %w", ctx.Err())
-	}
 }
 
 // fallBack sends a lane's calls to the local limiter.

@@ -124,8 +124,8 @@ func (l *Limiter) Take(ctx context.Context, key string, n int64) (bucket.Decisio
 }
 
 func (l *Limiter) describe(s refill.State, now refill.Moment, n int64, served bool) (bucket.Decision, error) {
-	d, err := l.rule.Describe(s, now, n, served)
-	return bucket.Decision(d), err
+	remaining, retryAfter, fullAfter, err := l.rule.Describe(s, now, n, served)
+	return bucket.Decision{OK: served, Capacity: l.rule.Capacity, Remaining: remaining, RetryAfter: retryAfter, FullAfter: fullAfter}, err
 }
 
 // redisKey has a fixed length, and nothing in it that a client chose.

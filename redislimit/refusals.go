@@ -4,8 +4,8 @@ import (
 	"sync"
 	"time"
 
+	"example.com/tokengate/internal/namehash"
 	"example.com/tokengate/internal/refill"
-	"example.com/tokengate/internal/table"
 	"example.com/tokengate/internal/wide"
 )
 
@@ -13,7 +13,6 @@ import (
 // only take tokens, so whatever the remembered bucket refuses, the server would.
 type refusals struct {
 	start  time.Time
-	hasher table.Hasher
 	shards *[64]refusalShard
 }
 
@@ -21,7 +20,7 @@ const refusalsPerShard = 1024 // 65,536 keys in all
 
 type refusalShard struct {
 	mu    sync.Mutex
-	byKey map[table.Key]refusal
+	byKey map[namehash.Hash]refusal
 	_     [48]byte // a cache line each
 }
 
@@ -30,7 +29,7 @@ type refusal struct {
 	state refill.State
 }
 
-func newRefusals() refusals { return refusals{time.Now(), table.NewHasher(), new([64]refusalShard)} }
+func newRefusals() refusals { return refusals{time.Now(), new([64]refusalShard)} }
 
 func (r *refusals) elapsed() int64 { return max(0, int64(time.Since(r.start))) }
 
@@ -39,12 +38,12 @@ func (r *refusals) elapsed() int64 { return max(0, int64(time.Since(r.start))) }
 type memo struct {
 	shard *refusalShard
 	rule  *refill.Rule
-	key   table.Key
+	key   namehash.Hash
 	now   refill.Moment
 }
 
 func (r *refusals) about(key string, rule *refill.Rule) memo {
-	k := r.hasher.Key(key)
+	k := namehash.String(key)
 	return memo{&r.shards[k.Shard(len(r.shards))], rule, k, rule.At(wide.From(r.elapsed()))}
 }
 
@@ -82,7 +81,7 @@ func (m *memo) note(n int64, a answer) {
 // makeRoom forgets a refusal at random if need be, which costs only a round trip.
 func (s *refusalShard) makeRoom() {
 	if s.byKey == nil {
-		s.byKey = map[table.Key]refusal{}
+		s.byKey = map[namehash.Hash]refusal{}
 	}
 	if len(s.byKey) < refusalsPerShard {
 		return

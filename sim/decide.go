@@ -30,7 +30,7 @@ func Decide(f gate.Func, capacity, every int64, times []int64) ([]int64, error) 
 	plan := runner.Plan{
 		Capacity: capacity, Every: every, Clients: 1,
 		Func: func(int) gate.Func { return f },
-		Talk: func(_, _ int, g *gate.Gate) error { return g.SendAll(waits, waits) },
+		Talk: func(_, _ int, g *gate.Gate) error { return g.Finish(waits, waits) },
 	}
 	if err := plan.Run(); err != nil {
 		return nil, fmt.Errorf("sim: %w", err)

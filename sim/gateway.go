@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
-	"strings"
+	"sync"
 
 	"example.com/tokengate/gate"
-	"example.com/tokengate/internal/group"
 	"example.com/tokengate/internal/intern"
 	"example.com/tokengate/internal/runner"
 	"example.com/tokengate/internal/wide"
@@ -49,66 +47,45 @@ func Gateway(f gate.Func, capacity, every int64, requests []Request) (Result, er
 		}
 	}
 
-	counts, waited := make([]Count, len(names)), make([]wide.Uint, len(names))
+	// Starting goroutines keeps the scheduler busier than the cores, so the
+	// names are sorted meanwhile.
+	var order []int
+	var sorting sync.WaitGroup
+	sorting.Go(func() { order = intern.ByName(names) })
+	tallies := make([]tally, len(names))
 	plan := runner.Plan{
 		Capacity: capacity, Every: every, Clients: len(names),
 		Name: func(client int) string { return names[client] },
 		Func: func(int) gate.Func { return f },
 		Talk: func(_, client int, g *gate.Gate) error {
 			batch := times(client)
-			err := g.SendAll(batch, batch)
-			counts[client], waited[client] = count(names[client], batch)
+			err := g.Finish(batch, batch)
+			tallies[client] = tallyOf(batch)
 			return err
 		},
 	}
-	if err := plan.Run(); err != nil {
+	err := plan.Run()
+	if sorting.Wait(); err != nil {
 		return Result{}, fmt.Errorf("sim: %w", err)
 	}
 
-	var total wide.Uint
-	for _, w := range waited {
-		total = total.Add(w)
+	counts, total := make([]Count, len(names)), wide.Uint{}
+	for i, client := range order {
+		t := tallies[client]
+		counts[i], total = Count{names[client], t.served, t.refused}, total.Add(t.waited)
 	}
 	if wide.From(math.MaxInt64).Less(total) {
 		return Result{}, errors.New("sim: the total wait overflows an int64")
 	}
-	slices.SortFunc(counts, func(a, b Count) int { return strings.Compare(a.Client, b.Client) })
 	return Result{counts, total.Int64()}, nil
 }
 
-func count(name string, waits []int64) (Count, wide.Uint) {
-	var total wide.Uint
-	refused := 0
-	for _, wait := range waits {
-		total = total.Add(wide.From(wait))
-		refused += int(min(wait, 1))
-	}
-	return Count{name, len(waits) - refused, refused}, total
+type tally struct {
+	served, refused int
+	waited          wide.Uint
 }
 
-// byClient numbers the clients, and copies each one's times together.
-func byClient(requests []Request) (names []string, times func(client int) []int64) {
-	const chunk = 4096
-	var table intern.Table
-	clients := make([]uint32, len(requests))
-	for i, r := range requests {
-		clients[i] = intern.Add(&table, r.Client, intern.HashString(r.Client))
-	}
-	all := make([]int64, len(requests))
-	starts := group.Places(slices.Collect(slices.Chunk(clients, chunk)), table.Len(), func(c int, places []uint32) {
-		for i, place := range places {
-			all[place] = requests[c*chunk+i].Time
-		}
-	})
-	return table.Names(), func(client int) []int64 { return all[starts[client]:starts[client+1]] }
-}
-
-// indexOf returns the index of a client's nth request, counting from 0.
-func indexOf(requests []Request, client string, nth int) int {
-	return slices.IndexFunc(requests, func(r Request) bool {
-		if r.Client == client {
-			nth--
-		}
-		return nth < 0
-	})
+func tallyOf(waits []int64) tally {
+	refused, waited := runner.Sum(waits)
+	return tally{len(waits) - refused, refused, waited}
 }

@@ -35,7 +35,7 @@ func ExampleGateway() {
 
 func ExampleTraffic() {
 	fmt.Println(sim.Traffic(1, 4, 3))
-	// Output: [{client-2 0} {client-2 104} {client-3 420} {client-2 431}] <nil>
+	// Output: [{client-1 0} {client-1 2} {client-1 6} {client-1 14}] <nil>
 }
 
 func TestGatewayMatchesOneClientAtATime(t *testing.T) {

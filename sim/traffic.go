@@ -28,20 +28,29 @@ func Traffic(seed uint64, n, clients int) ([]Request, error) {
 		return value
 	}
 
-	requests := make([]Request, 0, n)
-	now := int64(0)
-	for len(requests) < n {
-		client, burst := below(uint64(clients)), 1+below(3)
-		if below(8) == 0 { // a heavy client, in a hurry
-			client, burst = below(1+below(1+uint64(clients)/8)), 5+below(40)
+	// Several bursts are under way at once, and each request continues one of
+	// them. The clock counts in parts of a millisecond, one for each.
+	bursts := make([]burst, min(1+clients/8, 1024))
+	requests, clock := make([]Request, n), uint64(0)
+	for i := range requests {
+		b := &bursts[below(uint64(len(bursts)))]
+		if b.left == 0 {
+			client, length := below(uint64(clients)), 1+below(3)
+			if below(8) == 0 { // a heavy client
+				client, length = below(1+below(1+uint64(clients)/8)), 5+below(40)
+			}
+			*b = burst{"client-" + strconv.FormatUint(client+1, 10), length, 1 << below(6)}
 		}
-		name := "client-" + strconv.FormatUint(client+1, 10)
-		pace := uint64(1) << below(6)
-		for range min(int(burst), n-len(requests)) {
-			requests = append(requests, Request{name, now})
-			now += int64(below(pace + 1))
+		requests[i] = Request{b.client, int64(clock / uint64(len(bursts)))}
+		clock += below(b.pace + 1)
+		if b.left--; b.left == 0 {
+			clock += below(4 << below(10))
 		}
-		now += int64(below(uint64(4) << below(10)))
 	}
 	return requests, nil
+}
+
+type burst struct {
+	client     string
+	left, pace uint64
 }

@@ -35,7 +35,8 @@ func (a *app) sources(files []string, demo bool) ([]source, error) {
 	}
 	sources := make([]source, len(files))
 	for i, name := range files {
-		s, err := &sources[i], error(nil)
+		var err error
+		s := &sources[i]
 		if name != "-" {
 			s.Input = trace.Input{Name: name, Open: func() (io.ReadCloser, error) { return os.Open(name) }}
 			s.info, err = os.Stat(name)

@@ -115,7 +115,7 @@ func (a *app) analyse(in *inputFlags, out *outputFlags, files []string, study fu
 		return err
 	}
 
-	r := &report.Report{Global: in.Global}
+	r := &report.Report{Global: in.Global, Command: append([]string{"replay"}, a.args...)}
 	if r.Trace, err = a.read(sources, in.Options); err != nil {
 		return err
 	}

@@ -18,6 +18,7 @@ var version string
 
 // An app is one run of the command.
 type app struct {
+	args           []string
 	stdin          *os.File
 	stdout, stderr io.Writer
 	outputs        outputs
@@ -30,7 +31,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 // run returns the exit status.
 func run(ctx context.Context, args []string, stdin *os.File, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	a := &app{args: args, stdin: stdin, stdout: stdout, stderr: stderr}
 	defer a.outputs.discard()
 
 	root := a.replayCommand()

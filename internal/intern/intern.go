@@ -1,78 +1,72 @@
 // Package intern numbers distinct names, from 0 in order of first sight.
 //
-// It stands in for a map[string]uint32 because it takes a hash worked out on
-// another core, and keeps no pointers for the collector to follow.
+// It stands in for a map[string]uint32. A name is known by a hash that any core
+// can work out beforehand, so a look-up costs one cache miss and no comparison
+// of text, and there are no pointers for the collector to follow.
 package intern
 
-import "hash/maphash"
+import "example.com/tokengate/internal/namehash"
 
-var seed = maphash.MakeSeed()
-
-// Hash hashes a name for [Add].
-func Hash(name []byte) uint32 { return uint32(maphash.Bytes(seed, name)) }
-
-// HashString is Hash for a string.
-func HashString(name string) uint32 { return uint32(maphash.String(seed, name)) }
-
-// A Table is a set of numbered names. The zero Table is empty.
-type Table struct {
-	slots []slot // open addressing; a power of two long, at most half full
-	ends  []int  // name i is text[ends[i]:ends[i+1]]
-	text  []byte
+// An Index numbers hashes. The zero Index is empty.
+type Index struct {
+	slots []slot // open addressing; a power of two long, at most 5/8 full
+	count uint32
 }
 
-type slot struct{ hash, next uint32 } // next is the name's number plus 1; 0 if free
-
-// Len returns the number of names.
-func (t *Table) Len() int { return max(0, len(t.ends)-1) }
-
-// Bytes returns name id, which the caller must not change.
-func (t *Table) Bytes(id uint32) []byte { return t.text[t.ends[id]:t.ends[id+1]] }
-
-// Names returns every name, by number.
-func (t *Table) Names() []string {
-	text, names := string(t.text), make([]string, t.Len())
-	for id := range names {
-		names[id] = text[t.ends[id]:t.ends[id+1]]
-	}
-	return names
+type slot struct {
+	a       uint64
+	b, next uint32 // next is the name's number plus 1, or 0 if the slot is free
 }
 
-// Add returns the number of name, which it adds to t if it is new.
-func Add[Text string | []byte](t *Table, name Text, hash uint32) uint32 {
-	if 2*len(t.ends) >= len(t.slots) {
-		t.grow()
+// Number returns h's number, and whether it has just been given one.
+func (x *Index) Number(h namehash.Hash) (id uint32, isNew bool) {
+	if 8*int64(x.count) >= 5*int64(len(x.slots)) {
+		x.grow()
 	}
-	mask := uint32(len(t.slots) - 1)
-	for i := hash & mask; ; i = (i + 1) & mask {
-		s := &t.slots[i]
-		if s.next == 0 {
-			*s = slot{hash, uint32(len(t.ends))}
-			t.text = append(t.text, name...)
-			t.ends = append(t.ends, len(t.text))
-			return s.next - 1
-		}
-		if s.hash == hash && string(t.Bytes(s.next-1)) == string(name) {
-			return s.next - 1
+	s := x.probe(h)
+	if isNew = s.next == 0; isNew {
+		x.count++
+		*s = slot{h.A, h.B, x.count}
+	}
+	return s.next - 1, isNew
+}
+
+// Has reports whether h has a number.
+func (x *Index) Has(h namehash.Hash) bool { return x.count > 0 && x.probe(h).next != 0 }
+
+// probe returns the slot that holds h, or else the free one where it belongs.
+func (x *Index) probe(h namehash.Hash) *slot {
+	for i := h.Slot(len(x.slots)); ; i++ {
+		if s := &x.slots[i&(len(x.slots)-1)]; s.a == h.A && s.b == h.B || s.next == 0 {
+			return s
 		}
 	}
 }
 
-func (t *Table) grow() {
-	if t.ends == nil {
-		t.ends = []int{0}
+func (x *Index) grow() {
+	old, size := x.slots, 2*len(x.slots)
+	if size <= 1<<14 { // few collisions, and so few wrong guesses by the CPU, while that is cheap
+		size = max(64, 4*size)
 	}
-	old := t.slots
-	t.slots = make([]slot, max(64, 2*len(old)))
-	mask := uint32(len(t.slots) - 1)
+	x.slots = make([]slot, size)
 	for _, s := range old {
-		if s.next == 0 {
-			continue
+		if s.next != 0 {
+			*x.probe(namehash.Hash{A: s.a, B: s.b}) = s
 		}
-		i := s.hash & mask
-		for t.slots[i].next != 0 {
-			i = (i + 1) & mask
-		}
-		t.slots[i] = s
 	}
+}
+
+// Strings numbers names and keeps them. The zero Strings is empty.
+type Strings struct {
+	index Index
+	Names []string // by number
+}
+
+// Number returns name's number.
+func (s *Strings) Number(name string) uint32 {
+	id, isNew := s.index.Number(namehash.String(name))
+	if isNew {
+		s.Names = append(s.Names, name)
+	}
+	return id
 }

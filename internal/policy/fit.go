@@ -3,12 +3,11 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"math/big"
 	"slices"
 	"strings"
-	"sync/atomic"
 
-	"example.com/tokengate/internal/group"
 	"example.com/tokengate/internal/trace"
 )
 
@@ -89,9 +88,9 @@ func FitTo(t *trace.Trace, rates []Pace, shares []Share) (*Fit, error) {
 
 	fit, typical := &Fit{}, meanCost(t)
 	for _, pace := range rates {
-		needs, err := needsAt(t, pace)
-		if err != nil {
-			return nil, err
+		needs := needsAt(t, pace.smooth(t.Scale))
+		if slices.Contains(needs, math.MaxInt64) {
+			return nil, fmt.Errorf("at %v, a client needs a capacity too large for an int64", pace)
 		}
 		r := &RateFit{Pace: pace}
 		for _, client := range top(t.Clients, 10, func(client int) int64 { return needs[client] }) {
@@ -116,28 +115,6 @@ func FitTo(t *trace.Trace, rates []Pace, shares []Share) (*Fit, error) {
 	}
 	fit.Suggested, fit.Reason = suggest(fit.Rates)
 	return fit, nil
-}
-
-// needsAt returns each client's need.
-func needsAt(t *trace.Trace, pace Pace) ([]int64, error) {
-	rule, err := Policy{1, pace}.rule()
-	if err != nil {
-		return nil, err
-	}
-	needs := make([]int64, len(t.Clients))
-	var overflowed atomic.Bool
-	group.Each(group.Split(len(needs), 1), func(_, from, to int) {
-		for client := from; client < to; client++ {
-			var ok bool
-			if needs[client], ok = rule.Need(t.Times(client), t.Costs(client)); !ok {
-				overflowed.Store(true)
-			}
-		}
-	})
-	if overflowed.Load() {
-		return nil, fmt.Errorf("at %v, a client needs a capacity larger than an int64", pace)
-	}
-	return needs, nil
 }
 
 // widestGap looks among the heaviest quarter of the sorted needs for a jump of

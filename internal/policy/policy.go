@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -58,6 +59,17 @@ func (p Pace) Period(scale trace.Scale) time.Duration {
 	return time.Duration(wide.Mul(uint64(p.Bare), uint64(scale.Unit)).Int64())
 }
 
+// steps is Period in the steps that the trace's times count.
+func (p Pace) steps(scale trace.Scale) int64 {
+	return cmp.Or(p.Bare*scale.PerUnit, int64(p.Per))
+}
+
+// smooth returns the pace as a continuous rate, with a capacity of no account.
+func (p Pace) smooth(scale trace.Scale) refill.Rule {
+	rule, _ := refill.NewRule(1, p.Tokens, time.Duration(p.steps(scale))) // a parsed pace is valid
+	return rule
+}
+
 func (p Pace) String() string {
 	if p.Tick {
 		return "every " + p.Text
@@ -78,26 +90,19 @@ func (p Policy) String() string {
 	return fmt.Sprintf("capacity %d at %v", p.Capacity, p.Pace)
 }
 
-func (p Policy) rule() (refill.Rule, error) {
-	return refill.NewRule(p.Capacity, p.Pace.Tokens, p.Pace.Per)
-}
-
 // A limiter is a policy as the body of a coroutine, for a client whose
 // requests have the given costs.
 type limiter func(costs []int64, yield gate.Yield)
 
 func (p Policy) limiter(scale trace.Scale) (limiter, error) {
 	if !p.Pace.Tick {
-		rule, err := p.rule()
+		rule, err := refill.NewRule(p.Capacity, p.Pace.Tokens, p.Pace.Per)
 		return func(costs []int64, yield gate.Yield) { continuous(&rule, costs, yield) }, err
 	}
-	every := int64(p.Pace.Per)
-	if p.Pace.Bare != 0 {
-		if p.Pace.Bare > math.MaxInt64/scale.PerUnit {
-			return nil, fmt.Errorf("--every %s is too long for times as fine as these", p.Pace.Text)
-		}
-		every = p.Pace.Bare * scale.PerUnit
+	if p.Pace.Bare > math.MaxInt64/scale.PerUnit {
+		return nil, fmt.Errorf("--every %s is too long for times as fine as these", p.Pace.Text)
 	}
+	every := p.Pace.steps(scale)
 	return func(_ []int64, yield gate.Yield) { gate.Limiter(p.Capacity, every, yield) }, nil
 }
 

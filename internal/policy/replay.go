@@ -105,12 +105,17 @@ func play(t *trace.Trace, policies []Policy, waits []int64) ([]*Outcome, error) 
 	}
 
 	// The limiters carry their own settings, so the gate's go unused.
-	plan := runner.Plan{Capacity: 1, Every: 1, Clients: len(t.Clients), Name: func(c int) string { return t.Clients[c] }, Func: r.inTurn}
+	clients := atRisk(t, policies)
+	plan := runner.Plan{
+		Capacity: 1, Every: 1, Clients: len(clients),
+		Name: func(i int) string { return t.Clients[clients[i]] },
+		Func: func(i int) gate.Func { return r.inTurn(clients[i]) },
+	}
 	desks := make([]desk, plan.Workers())
 	for i := range desks {
 		desks[i] = desk{make([]int64, messageSize), make([]Outcome, len(policies))}
 	}
-	plan.Talk = func(worker, client int, g *gate.Gate) error { return r.talk(&desks[worker], client, g) }
+	plan.Talk = func(worker, i int, g *gate.Gate) error { return r.talk(&desks[worker], clients[i], g) }
 	if err := plan.Run(); err != nil {
 		return nil, err
 	}
@@ -175,8 +180,11 @@ func (r *replay) talk(d *desk, client int, g *gate.Gate) error {
 			size += n
 			advance(&sent, n)
 		}
-		waits := d.message[:size]
-		if err := g.SendAll(waits, waits); err != nil {
+		waits, send := d.message[:size], (*gate.Gate).SendAll
+		if sent.policy == len(r.policies) {
+			send = (*gate.Gate).Finish
+		}
+		if err := send(g, waits, waits); err != nil {
 			return err
 		}
 		for len(waits) > 0 {
@@ -191,26 +199,21 @@ func (r *replay) talk(d *desk, client int, g *gate.Gate) error {
 
 // tally counts the answers that one policy gave, from a place onward.
 func (r *replay) tally(total *Outcome, client int, at place, waits []int64) {
-	refused, waited := 0, total.Wait
+	tooLarge := 0
 	if costs := r.trace.Costs(client); costs != nil {
 		for i, cost := range costs[at.request:][:len(waits)] {
 			if cost > r.policies[at.policy].Capacity {
 				waits[i] = Never
-				total.TooLarge++
-				refused++
+				tooLarge++
 			}
 		}
 	}
-	for _, wait := range waits {
-		wait = max(wait, 0)
-		waited = waited.Add(wide.From(wait))
-		refused += int(min(wait, 1))
-	}
+	refused, waited := runner.Sum(waits)
 	if r.waits != nil {
 		from, _ := r.trace.Range(client)
 		copy(r.waits[from+at.request:], waits)
 	}
-	if refused == 0 {
+	if refused += tooLarge; refused == 0 {
 		return
 	}
 	if r.refused[client] == nil {
@@ -220,5 +223,7 @@ func (r *replay) tally(total *Outcome, client int, at place, waits []int64) {
 		total.ClientsRefused++
 	}
 	r.refused[client][at.policy] += uint32(refused)
-	total.Refused, total.Wait = total.Refused+refused, waited
+	total.Refused += refused
+	total.TooLarge += tooLarge
+	total.Wait = total.Wait.Add(waited)
 }

@@ -1,17 +1,20 @@
 // Package redistest starts real servers on free loopback ports, for tests and
-// benchmarks. It uses $REDIS_SERVER, or redis-server or valkey-server from PATH.
+// benchmarks. It uses redis-server, or else valkey-server, from PATH.
 package redistest
 
 import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"os/exec"
 	"strconv"
 	"testing"
 	"time"
+
+	"example.com/tokengate/internal/need"
 )
+
+var programs = []string{"redis-server", "valkey-server"}
 
 // ErrNoServer says how to get one.
 var ErrNoServer = errors.New("no redis-server or valkey-server on PATH; get one with `apt-get install redis-server` or `brew install valkey`")
@@ -35,12 +38,7 @@ func FreePort() (string, error) {
 
 // Start starts a server that keeps any files in dir. The caller stops it.
 func Start(dir string, cluster bool) (*Server, error) {
-	program := os.Getenv("REDIS_SERVER")
-	for _, name := range []string{"redis-server", "valkey-server"} {
-		if program == "" {
-			program, _ = exec.LookPath(name)
-		}
-	}
+	program := need.Find(programs...)
 	if program == "" {
 		return nil, ErrNoServer
 	}
@@ -57,14 +55,11 @@ func Start(dir string, cluster bool) (*Server, error) {
 	return s, s.Restart()
 }
 
-// For starts a server that lasts as long as t. Without one to start it skips
-// t, unless $TOKENGATE_NO_SKIP is set.
+// For starts a server that lasts as long as t, or skips t if there is none.
 func For(t *testing.T, cluster bool) *Server {
 	t.Helper()
+	need.Program(t, programs...)
 	s, err := Start(t.TempDir(), cluster)
-	if errors.Is(err, ErrNoServer) && os.Getenv("TOKENGATE_NO_SKIP") == "" {
-		t.Skip(err)
-	}
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,21 +14,15 @@ func BadCount(n int64) error {
 	return fmt.Errorf("bucket: n must be at least 1, not %d", n)
 }
 
-// Decision converts to bucket.Decision, where its fields are documented.
-type Decision struct {
-	OK                    bool
-	Capacity, Remaining   int64
-	RetryAfter, FullAfter time.Duration
-}
-
-// Describe reports on a request for n tokens that left the bucket as s.
-func (r *Rule) Describe(s State, now Moment, n int64, served bool) (Decision, error) {
-	d := Decision{OK: served, Capacity: r.Capacity, Remaining: r.Tokens(s, now), FullAfter: r.UntilFull(s, now)}
+// Describe returns the figures for a bucket.Decision, about a request for n
+// tokens that left the bucket as s. They come back apart because the compiler
+// keeps a struct of five fields out of registers, and copying it is slow.
+func (r *Rule) Describe(s State, now Moment, n int64, served bool) (remaining int64, retryAfter, fullAfter time.Duration, err error) {
 	if n > r.Capacity {
-		return d, ErrExceedsCapacity
+		err = ErrExceedsCapacity
+	} else if !served {
+		retryAfter = r.Until(s, now, n)
 	}
-	if !served {
-		d.RetryAfter = r.Until(s, now, n)
-	}
-	return d, nil
+	debt := s.Debt(now)
+	return r.tokens(debt), retryAfter, r.duration(debt), err
 }

@@ -67,15 +67,13 @@ type Moment struct{ units wide.Uint }
 // At converts a time, once for any number of calls.
 func (r *Rule) At(now Time) Moment {
 	m := wide.Mul(now.Lo, r.PerNano)
-	if now.Hi != 0 {
-		m.Hi = r.centuries(now.Hi, m.Hi)
+	if now.Hi != 0 { // past 584 years
+		over, hi := bits.Mul64(now.Hi, r.PerNano)
+		if m.Hi += hi; (hi|m.Hi)>>63|over != 0 {
+			m.Hi = math.MaxInt64
+		}
 	}
 	return Moment{m}
-}
-
-// centuries returns the high word of a Moment past 584 years, saturated.
-func (r *Rule) centuries(nowHi, carry uint64) uint64 {
-	return uint64(wide.Mul(nowHi, r.PerNano).Add(wide.Uint{Lo: carry}).Int64())
 }
 
 // Debt returns the units that s lacks of being full.
@@ -101,24 +99,21 @@ func (r *Rule) Take(s *State, now Moment, n int64) bool {
 	if n > r.Capacity || r.Span.Less(debt) {
 		return false
 	}
-	s.fullAt = now.units.Add(debt)
+	*s = Owing(debt, now)
 	return true
 }
 
 // Tokens returns the whole tokens in s, or 0 if it is overdrawn.
-func (r *Rule) Tokens(s State, now Moment) int64 {
-	tokens, _ := r.Span.Excess(s.Debt(now)).Div(r.PerToken)
+func (r *Rule) Tokens(s State, now Moment) int64 { return r.tokens(s.Debt(now)) }
+
+func (r *Rule) tokens(debt wide.Uint) int64 {
+	tokens, _ := r.Span.Excess(debt).Div(r.PerToken)
 	return min(tokens, r.Capacity)
 }
 
 // Until returns the least wait after which the balance is n or more.
 func (r *Rule) Until(s State, now Moment, n int64) time.Duration {
 	return r.duration(s.Debt(now).Add(r.Units(n)).Excess(r.Span))
-}
-
-// UntilFull returns the least wait after which s is full.
-func (r *Rule) UntilFull(s State, now Moment) time.Duration {
-	return r.duration(s.Debt(now))
 }
 
 func (r *Rule) duration(units wide.Uint) time.Duration {
@@ -146,8 +141,8 @@ func (r *Rule) Convert(s State, now Time, next *Rule) State {
 // Need returns the least capacity with which r's rate serves a request at each
 // of times. Nil costs means one token each. While nothing is refused, the debt
 // does not depend on the capacity, so the need is simply the deepest debt.
-// ok is false if that is more than an int64.
-func (r *Rule) Need(times, costs []int64) (capacity int64, ok bool) {
+// It saturates at the largest int64.
+func (r *Rule) Need(times, costs []int64) int64 {
 	var s State
 	var deepest wide.Uint
 	most := r.Units(math.MaxInt64)
@@ -159,9 +154,9 @@ func (r *Rule) Need(times, costs []int64) (capacity int64, ok bool) {
 		s = r.Charge(s, now, n)
 		if debt := s.Debt(now); deepest.Less(debt) {
 			if deepest = debt; most.Less(debt) {
-				return 0, false
+				break
 			}
 		}
 	}
-	return max(1, deepest.DivUp(r.PerToken)), true
+	return max(1, deepest.DivUp(r.PerToken))
 }

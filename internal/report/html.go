@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"html/template"
 	"io"
+	"strings"
 
 	"example.com/tokengate/internal/policy"
 )
@@ -26,10 +27,11 @@ type page struct {
 func (r *Report) WriteHTML(w io.Writer, detail *policy.Outcome) error {
 	overview := r.overview()
 	p := page{
-		Title: "Rate limit replay: " + detail.Policy.String(),
+		Title: "Rate limit replay: " + detail.String(),
 		Read:  overview[0], Compared: overview[1:],
 		Verdict: r.verdict(detail), Timeline: r.timeline(detail), Refused: r.mostRefused(detail), Deploy: r.deploy(detail.Policy),
 	}
+	p.Read.Facts = append([]fact{{"Command", commandLine(r.Command)}}, p.Read.Facts...)
 	if r.Fit != nil || r.isSweep() {
 		p.Title, p.TradeOffs = "Rate limits compared", r.tradeOffs()
 	}
@@ -38,4 +40,15 @@ func (r *Report) WriteHTML(w io.Writer, detail *policy.Outcome) error {
 		return err
 	}
 	return t.Execute(w, p)
+}
+
+// commandLine quotes the words that a shell would need quoted.
+func commandLine(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = Escape(word); strings.ContainsAny(word, " '\"`$\\|&;<>()[]{}*?!#~") {
+			quoted[i] = "'" + strings.ReplaceAll(quoted[i], "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
 }

@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"example.com/tokengate/internal/intern"
 	"example.com/tokengate/internal/policy"
 )
 
@@ -108,11 +108,7 @@ func (r *Report) jsonFit(read jsonRead) jsonFit {
 // every policy and so is too large to build in memory.
 func (r *Report) writePolicies(to io.Writer, read jsonRead) error {
 	t, w := r.Trace, bufio.NewWriterSize(to, 64<<10)
-	byName := make([]int, len(t.Clients))
-	for client := range byName {
-		byName[client] = client
-	}
-	slices.SortFunc(byName, func(a, b int) int { return strings.Compare(t.Clients[a], t.Clients[b]) })
+	byName := intern.ByName(t.Clients)
 
 	// openList writes an object without its closing brace, and starts a list in it.
 	openList := func(before string, object any, name string) error {

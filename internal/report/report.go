@@ -18,6 +18,7 @@ type Report struct {
 	Outcomes []*policy.Outcome // of a replay
 	Fit      *policy.Fit       // or else a fit
 	Global   bool
+	Command  []string // that made it, for the page
 }
 
 // A section is a part of the document. Whatever it holds from the input has
@@ -122,18 +123,16 @@ func (r *Report) notes() []string {
 var grainNames = map[time.Duration]string{time.Minute: "minute", time.Second: "second", time.Millisecond: "millisecond", time.Microsecond: "microsecond"}
 
 func mostArePrivate(clients []string) bool {
-	private := 0
-	for _, name := range clients {
-		if name == "" || !strings.Contains("1:f", name[:1]) { // spares most names the parse
-			continue
-		}
+	private, sampled := 0, 0
+	for i := 0; i < len(clients); i += 1 + len(clients)/10_000 {
+		sampled++
 		// The address rule turns ::1 into ::/64.
-		if addr, err := netip.ParseAddr(strings.TrimSuffix(name, "/64")); err == nil &&
+		if addr, err := netip.ParseAddr(strings.TrimSuffix(clients[i], "/64")); err == nil &&
 			(addr.IsPrivate() || addr.IsLoopback() || addr.IsUnspecified() || addr.IsLinkLocalUnicast()) {
 			private++
 		}
 	}
-	return 2*private > len(clients)
+	return 2*private > sampled
 }
 
 func (r *Report) allOutcomes() []*policy.Outcome {
@@ -169,10 +168,10 @@ func (r *Report) sweep() section {
 func (r *Report) verdict(o *policy.Outcome) section {
 	t := r.Trace
 	share := func(n int) string { return fmt.Sprintf("%s (%s)", count(n), percent(n, t.Requests)) }
-	facts := []fact{{"Limit", o.Policy.String()}}
+	facts := []fact{{"Limit", o.String()}}
 	switch {
 	case r.Fit != nil:
-		facts = []fact{{"Suggested", o.Policy.String()}, {"Why", r.Fit.Reason}}
+		facts = []fact{{"Suggested", o.String()}, {"Why", r.Fit.Reason}}
 	case r.isSweep():
 		facts = append(facts, fact{"Why", "Of those compared, it refuses the least while refusing anything, if any does."})
 	}

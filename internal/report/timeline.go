@@ -14,7 +14,7 @@ import (
 var clockSteps = []time.Duration{
 	time.Second, 2 * time.Second, 5 * time.Second, 10 * time.Second, 30 * time.Second,
 	time.Minute, 2 * time.Minute, 5 * time.Minute, 10 * time.Minute, 30 * time.Minute,
-	time.Hour, 2 * time.Hour, 6 * time.Hour, 12 * time.Hour,
+	time.Hour, 2 * time.Hour, 3 * time.Hour, 6 * time.Hour, 12 * time.Hour,
 }
 
 // timeStep returns a round number of steps that cuts the trace into at most parts.
@@ -60,7 +60,7 @@ func (r *Report) timeline(o *policy.Outcome) *chart {
 			layout = time.DateOnly
 		}
 		label = func(at int64) string { return calendarTime(at, t.Scale).Format(layout) }
-		c.XLabel, c.YLabel = "time (UTC)", "requests per "+strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(t.Scale.Duration(width).String())
+		c.XLabel, c.YLabel = "time (UTC)", "requests per "+strings.NewReplacer("h0m0s", " h", "m0s", " min", "s", " s").Replace(t.Scale.Duration(width).String())
 	}
 	barWidth, scale := c.Width/float64(bins), c.yAxis(slices.Max(all))
 	for n := start / step; n <= t.Last/step; n++ {

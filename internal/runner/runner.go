@@ -64,7 +64,8 @@ type run struct {
 }
 
 type worker struct {
-	client atomic.Int64
+	client  atomic.Int64
+	current gate.Func // the client's
 	// The watchdog raises quiet and each yield lowers it, so that an answer
 	// usually costs a load where a progress counter would cost a store.
 	quiet atomic.Bool
@@ -79,13 +80,14 @@ type outcome struct {
 // work serves runs of clients until none is left or one fails.
 func (r *run) work(w int) outcome {
 	share := int64(min(max(r.Clients/(64*len(r.workers)), 1), 64))
+	watching := r.workers[w].watching()
 	for {
 		end := r.claimed.Add(share)
 		for client := end - share; client < end; client++ {
 			if client >= int64(r.Clients) || client > r.failed.Load() {
 				return outcome{worker: w}
 			}
-			if err := r.serve(w, int(client)); err != nil {
+			if err := r.serve(w, int(client), watching); err != nil {
 				r.failed.Store(client)
 				return outcome{w, int(client), err}
 			}
@@ -94,10 +96,11 @@ func (r *run) work(w int) outcome {
 }
 
 // serve is the whole life of one client's goroutine.
-func (r *run) serve(w, client int) error {
+func (r *run) serve(w, client int, watching gate.Func) error {
 	self := &r.workers[w]
 	self.client.Store(int64(client))
-	g, err := gate.Start(self.watched(r.Func(client)), r.Capacity, r.Every)
+	self.current = r.Func(client)
+	g, err := gate.Start(watching, r.Capacity, r.Every)
 	if err != nil {
 		return err
 	}
@@ -108,15 +111,19 @@ func (r *run) serve(w, client int) error {
 	return err
 }
 
-// watched returns f, reporting each of its yields as progress.
-func (w *worker) watched(f gate.Func) gate.Func {
-	return func(capacity, every int64, yield gate.Yield) {
-		f(capacity, every, func(answer int64) (int64, bool) {
-			if w.quiet.Load() {
-				w.quiet.Store(false)
-			}
-			return yield(answer)
-		})
+// watching returns a Func that runs w.current and reports each of its yields as
+// progress. A worker has one gate at a time, so one such Func serves them all.
+func (w *worker) watching() gate.Func {
+	var yield gate.Yield
+	watched := func(answer int64) (int64, bool) {
+		if w.quiet.Load() {
+			w.quiet.Store(false)
+		}
+		return yield(answer)
+	}
+	return func(capacity, every int64, y gate.Yield) {
+		yield = y
+		w.current(capacity, every, watched)
 	}
 }
 

@@ -1,42 +1,20 @@
 // Package table is the hash table under bucket.Keyed.
 //
-// A slot holds a 128-bit hash of the key, not the key, beside the bucket. So
+// A slot holds a hash of the key, not the key, beside the bucket. So
 // its size does not depend on the key's length, a look-up costs one cache miss,
 // and the collector has nothing to scan. Unlike a built-in map, it can also be
 // swept a little at a time, and shrinks.
 package table
 
 import (
-	"hash/maphash"
 	"iter"
-	"math/bits"
 
+	"example.com/tokengate/internal/namehash"
 	"example.com/tokengate/internal/refill"
 )
 
-// A Key stands for a string. Among four million, the chance that any two
-// collide is below 10^-25. The zero Key marks a free slot.
-type Key struct{ A, B uint64 }
-
-// A Hasher makes Keys. Its seeds are random, so collisions cannot be planned.
-type Hasher struct{ a, b maphash.Seed }
-
-// NewHasher returns a Hasher with seeds of its own.
-func NewHasher() Hasher { return Hasher{maphash.MakeSeed(), maphash.MakeSeed()} }
-
-// Key returns the Key for s.
-func (h Hasher) Key(s string) Key {
-	return Key{maphash.String(h.a, s) | 1, maphash.String(h.b, s)}
-}
-
-// Shard picks one of n shards, by bits that play no part in placing k in a Table.
-func (k Key) Shard(n int) int { return scale(k.B, n) }
-
-// scale maps a hash onto [0, n) for any n, and keeps hashes in order.
-func scale(hash uint64, n int) int {
-	i, _ := bits.Mul64(hash, uint64(n))
-	return int(i)
-}
+// A Key is the hash of a key.
+type Key = namehash.Hash
 
 // A Table maps Keys to buckets, by linear probing. It is not safe for
 // concurrent use. The zero Table is empty.
@@ -48,20 +26,31 @@ type Table struct {
 }
 
 type slot struct {
-	key   Key
-	state refill.State
+	a       uint64 // with b, the Key; spelled out so that warm can have its padding
+	b, warm uint32
+	state   refill.State
 }
 
-func (s *slot) free() bool { return s.key.A == 0 }
+func (s *slot) key() Key   { return Key{A: s.a, B: s.b} }
+func (s *slot) free() bool { return s.a == 0 }
 
 const minSlots = 16
 
 // Len returns the number of keys.
 func (t *Table) Len() int { return t.live }
 
+// Warm starts fetching k's slot into the cache, to overlap with whatever the
+// caller does before Find. Go has no prefetch, but the CPU does not wait for a
+// store as it would for a load.
+func (t *Table) Warm(k Key) {
+	if len(t.slots) > 0 {
+		t.slots[k.Slot(len(t.slots))].warm = 0
+	}
+}
+
 // Find returns k's bucket, or nil. It is valid until the table next changes.
 func (t *Table) Find(k Key) *refill.State {
-	if t.live == 0 {
+	if len(t.slots) == 0 {
 		return nil
 	}
 	if s := &t.slots[t.probe(k)]; !s.free() {
@@ -72,8 +61,8 @@ func (t *Table) Find(k Key) *refill.State {
 
 // probe returns the slot that holds k, or else the free one where it belongs.
 func (t *Table) probe(k Key) int {
-	i := scale(k.A, len(t.slots))
-	for t.slots[i].key != k && !t.slots[i].free() {
+	i := k.Slot(len(t.slots))
+	for t.slots[i].key() != k && !t.slots[i].free() {
 		i = t.after(i)
 	}
 	return i
@@ -93,7 +82,7 @@ func (t *Table) Insert(k Key, state refill.State) {
 	if 4*t.live > 3*len(t.slots) {
 		t.resize()
 	}
-	t.slots[t.probe(k)] = slot{k, state}
+	t.slots[t.probe(k)] = slot{a: k.A, b: k.B, state: state}
 }
 
 // resize leaves the table 57% full. Growing in such small steps, from 75%,
@@ -103,7 +92,7 @@ func (t *Table) resize() {
 	t.slots, t.cursor = make([]slot, max(minSlots, t.live*7/4)), 0
 	for _, s := range old {
 		if !s.free() {
-			t.slots[t.probe(s.key)] = s
+			t.slots[t.probe(s.key())] = s
 		}
 	}
 }
@@ -115,7 +104,7 @@ func (t *Table) Delete(k Key) { t.vacate(t.probe(k)) }
 // the hole. That leaves no tombstones to clear.
 func (t *Table) vacate(hole int) {
 	for i := t.after(hole); !t.slots[i].free(); i = t.after(i) {
-		home := scale(t.slots[i].key.A, len(t.slots))
+		home := t.slots[i].key().Slot(len(t.slots))
 		if t.distance(home, i) >= t.distance(hole, i) {
 			t.slots[hole], hole = t.slots[i], i
 		}
@@ -135,9 +124,9 @@ func (t *Table) distance(from, to int) int {
 // may change the buckets but not the set of keys.
 func (t *Table) From(hash uint64) iter.Seq2[Key, *refill.State] {
 	return func(yield func(Key, *refill.State) bool) {
-		i := scale(hash, len(t.slots))
+		i := Key{A: hash}.Slot(len(t.slots))
 		for range t.slots {
-			if s := &t.slots[i]; !s.free() && !yield(s.key, &s.state) {
+			if s := &t.slots[i]; !s.free() && !yield(s.key(), &s.state) {
 				return
 			}
 			i = t.after(i)

@@ -21,7 +21,7 @@ func TestTableMatchesAMap(t *testing.T) {
 	rule, _ := refill.NewRule(1, 1, 1)
 	// Few distinct hashes, the last slot's among them, make long runs that wrap round.
 	anyKey := rapid.Custom(func(t *rapid.T) table.Key {
-		return table.Key{A: math.MaxUint64 - rapid.Uint64Range(0, 15).Draw(t, "a")<<60, B: rapid.Uint64Range(0, 30).Draw(t, "b")}
+		return table.Key{A: math.MaxUint64 - rapid.Uint64Range(0, 15).Draw(t, "a")<<60, B: rapid.Uint32Range(0, 30).Draw(t, "b")}
 	})
 	seeded.Check(t, func(t *rapid.T) {
 		is := is.New(t)

@@ -71,7 +71,7 @@ func (b *blocks) fill(data []byte, size int) []byte {
 
 // failure returns the error that cut the stream short, if one did.
 func (b *blocks) failure() error {
-	if b.err == io.EOF {
+	if b.err == io.EOF { //nolint:errorlint // a wrapped EOF is a cut-off archive, not the end
 		return nil
 	}
 	return b.err

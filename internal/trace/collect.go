@@ -4,15 +4,14 @@ import (
 	"fmt"
 	"math"
 	"slices"
-
-	"example.com/tokengate/internal/intern"
 )
 
 // A collector gathers batches, in the order of the input.
 type collector struct {
 	opts    *Options
 	trace   *Trace
-	clients intern.Table
+	clients dictionary
+	paths   pathBook
 	kinds   kind
 }
 
@@ -79,8 +78,8 @@ func (c *collector) collect(b *batch, f *tally) error {
 	c.kinds |= b.kinds
 
 	kept := chunk{
-		clients: b.clients.number(&c.clients, len(b.times)),
-		paths:   b.paths.number(&t.paths, len(b.paths.ends)),
+		clients: c.clients.number(&b.clients, len(b.times)),
+		paths:   c.paths.number(&b.paths),
 		times:   slices.Clone(b.times),
 		costs:   slices.Clone(b.costs),
 	}
@@ -89,13 +88,4 @@ func (c *collector) collect(b *batch, f *tally) error {
 	}
 	t.chunks = append(t.chunks, kept)
 	return nil
-}
-
-// number returns count numbers: one for each name, and then zeros.
-func (n *names) number(table *intern.Table, count int) []uint32 {
-	ids, from := make([]uint32, count), uint32(0)
-	for i, to := range n.ends {
-		ids[i], from = intern.Add(table, n.text[from:to], n.hashes[i]), to
-	}
-	return ids
 }

@@ -15,7 +15,7 @@ var logLayouts = map[string]*layout{"access": accessLayout, "haproxy": haproxyLa
 // detect returns the layout of a file that starts with head, and the length of
 // the header that its requests follow.
 func detect(head []byte, opts *Options) (l *layout, header int, err error) {
-	if first, _, _ := bytes.Cut(head, []byte("\n")); len(first) > maxLine+len("\r") {
+	if first, _, _ := bytes.Cut(head, []byte("\n")); len(bytes.TrimRight(first, "\r")) > maxLine {
 		return nil, 0, errLongLine
 	}
 	if opts.Pattern != nil {

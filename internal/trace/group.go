@@ -25,15 +25,12 @@ func (c *collector) finish() (*Trace, error) {
 	}
 	t.Clients = []string{"all"}
 	if !c.opts.Global {
-		t.Clients = applyAddressRule(c.clients.Names(), t.chunks)
+		t.Clients = applyAddressRule(c.clients.Strings(), t.chunks)
 	}
-	t.measure()
+	t.paths, c.clients, c.paths = c.paths.Texts, dictionary{}, pathBook{} // the indexes can go
 	t.group(c.opts)
-	group.Each(group.Split(len(t.Clients), 1), func(_, from, to int) {
-		for client := from; client < to; client++ {
-			t.sort(client)
-		}
-	})
+	t.EachClient(t.sort)
+	t.measure()
 	return t, nil
 }
 
@@ -78,41 +75,39 @@ func applyAddressRule(names []string, chunks []chunk) []string {
 	if !changed {
 		return names
 	}
-	var merged intern.Table
+	var merged intern.Strings
 	ids := make([]uint32, len(names))
 	for i, name := range names {
-		ids[i] = intern.Add(&merged, name, intern.HashString(name))
+		ids[i] = merged.Number(name)
 	}
 	for _, c := range chunks {
 		for i, client := range c.clients {
 			c.clients[i] = ids[client]
 		}
 	}
-	return merged.Names()
+	return merged.Names
 }
 
-// measure finds the first and last times, and their resolution.
+// measure finds the first and last times, and judges their resolution by a sample.
 func (t *Trace) measure() {
+	t.First = math.MaxInt64
+	for client := range t.Clients {
+		times := t.Times(client)
+		t.First, t.Last = min(t.First, times[0]), max(t.Last, times[len(times)-1])
+	}
+	if t.Scale.Unit == 0 {
+		return
+	}
 	grains := []time.Duration{time.Minute, time.Second, time.Millisecond, time.Microsecond, time.Nanosecond}
 	if t.Requests < 20 { // a few times may fall on the minute by chance
 		grains = grains[1:]
 	}
-	t.First = math.MaxInt64
-	previous := int64(-1)
-	for _, c := range t.chunks {
-		for _, at := range c.times {
-			if at == previous {
-				continue
-			}
-			t.First, t.Last, previous = min(t.First, at), max(t.Last, at), at
-			for len(grains) > 1 && t.Scale.Duration(at)%grains[0] != 0 {
-				grains = grains[1:]
-			}
+	for i := 0; i < len(t.times); i += 1 + len(t.times)/10_000 {
+		for t.Scale.Duration(t.times[i])%grains[0] != 0 {
+			grains = grains[1:]
 		}
 	}
-	if t.Scale.Unit != 0 {
-		t.Scale.Grain = grains[0]
-	}
+	t.Scale.Grain = grains[0]
 }
 
 // group brings each client's requests together, in input order.

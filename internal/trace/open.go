@@ -60,7 +60,7 @@ type archive struct {
 
 func (a archive) Read(p []byte) (int, error) {
 	n, err := a.ReadCloser.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = damaged(a.kind, err)
 	}
 	return n, err

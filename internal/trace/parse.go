@@ -7,7 +7,6 @@ import (
 	"math"
 
 	"example.com/tokengate/internal/clientkey"
-	"example.com/tokengate/internal/intern"
 )
 
 var (
@@ -27,7 +26,11 @@ type parser struct {
 	wanted  []int
 	sieves  []sieve
 	times   timeParser
+	stamp   []byte // the latest time, if it is worth remembering
+	stamped number // and what it came to
 	scratch []byte
+
+	_ [64]byte // keeps the next core's parser off this one's cache lines
 }
 
 // A batch is the requests in one block, a column at a time.
@@ -43,20 +46,6 @@ type batch struct {
 	fatal   *lineError
 }
 
-// names are texts with their hashes, ready to be numbered.
-type names struct {
-	text         []byte
-	ends, hashes []uint32
-}
-
-func (n *names) add(name []byte) {
-	n.text = append(n.text, name...)
-	n.ends = append(n.ends, uint32(len(n.text)))
-	n.hashes = append(n.hashes, intern.Hash(name))
-}
-
-func (n *names) emptied() names { return names{n.text[:0], n.ends[:0], n.hashes[:0]} }
-
 // A lineError is a fault in a line, which is counted from the start of its block.
 type lineError struct {
 	line int
@@ -68,7 +57,9 @@ const maxSamples = 3
 // parse fills p.batch from p.block, which starts out in layout l.
 func (p *parser) parse(l *layout) {
 	b := &p.batch
-	*b = batch{clients: b.clients.emptied(), paths: b.paths.emptied(), times: b.times[:0], costs: b.costs[:0], billionths: b.billionths[:0]}
+	b.clients.reset()
+	b.paths.reset()
+	*b = batch{clients: b.clients, paths: b.paths, times: b.times[:0], costs: b.costs[:0], billionths: b.billionths[:0]}
 	if err := p.use(l); err != nil {
 		b.fatal = &lineError{1, err}
 	}
@@ -178,7 +169,7 @@ func (p *parser) request(record []byte) error {
 		b.clients.add(client)
 	}
 	if p.path >= 0 {
-		for len(b.paths.ends) < len(b.times)-1 { // an earlier #Fields line had no path
+		for b.paths.Len() < len(b.times)-1 { // an earlier #Fields line had no path
 			b.paths.add(nil)
 		}
 		b.paths.add(pathOf(p.fields[p.path]))
@@ -199,12 +190,19 @@ func (p *parser) when() (number, error) {
 		p.scratch = append(append(append(p.scratch[:0], p.fields[p.date]...), ' '), text...)
 		text = p.scratch
 	}
+	if bytes.Equal(text, p.stamp) {
+		return p.stamped, nil
+	}
+	p.stamp = p.stamp[:0]
 	n, err := p.times.parse(text)
 	if err == nil && !p.opts.unitless() {
 		n.whole, err = nanoseconds(n, p.times.last, p.opts.TimeUnit)
 	}
 	if err != nil {
 		return n, valueError{"time", bytes.Clone(text), err}
+	}
+	if n.billionths == 0 { // finer times seldom repeat
+		p.stamp, p.stamped = append(p.stamp, text...), n
 	}
 	return n, nil
 }

@@ -86,7 +86,7 @@ func (s *rowSplitter) split(row []byte, fields [][]byte) error {
 		}
 	}
 	isHeader := count >= len(fields) && slices.EqualFunc(fields, s.columns, func(cell []byte, name string) bool {
-		return string(cell) == name || string(cell) == "\uFEFF"+name
+		return len(cell)-len(name) <= 3 && string(bytes.TrimPrefix(cell, []byte("\uFEFF"))) == name
 	})
 	if filled == 0 || isHeader { // the header comes again in files joined with cat
 		return errNotData

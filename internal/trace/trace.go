@@ -7,7 +7,6 @@
 package trace
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"iter"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"example.com/tokengate/internal/clientkey"
+	"example.com/tokengate/internal/group"
 	"example.com/tokengate/internal/intern"
 )
 
@@ -61,7 +61,7 @@ type Trace struct {
 	order        []uint32 // each request's position in the input
 
 	chunks []chunk
-	paths  intern.Table
+	paths  intern.Texts
 }
 
 // Read reads all the inputs as one trace.
@@ -104,6 +104,16 @@ func (t *Trace) Costs(client int) []int64 {
 	return t.costs[from:to]
 }
 
+// EachClient calls f for every client, sharing the requests evenly among the cores.
+func (t *Trace) EachClient(f func(client int)) {
+	group.Each(group.Split(t.Requests, 1<<14), func(_, from, to int) {
+		client, _ := slices.BinarySearch(t.starts, uint32(from))
+		for ; int(t.starts[client]) < to; client++ {
+			f(client)
+		}
+	})
+}
+
 // HasCosts reports whether a cost was asked for.
 func (t *Trace) HasCosts() bool { return t.costs != nil }
 
@@ -124,30 +134,4 @@ func (t *Trace) InTimeOrder() iter.Seq[Request] {
 	}
 	sortByTime(all)
 	return slices.Values(all)
-}
-
-// CommonestPaths returns the path that each of a few clients asked for most,
-// or "" where the input has none.
-func (t *Trace) CommonestPaths(clients []int) []string {
-	counts := make([]map[uint32]int, len(t.Clients))
-	for _, client := range clients {
-		counts[client] = map[uint32]int{}
-	}
-	for _, c := range t.chunks {
-		for i, path := range c.paths {
-			if count := counts[c.clients[i]]; count != nil {
-				count[path]++
-			}
-		}
-	}
-	paths := make([]string, len(clients))
-	for i, client := range clients {
-		most := 0
-		for id, n := range counts[client] {
-			if path := t.paths.Bytes(id); len(path) > 0 && cmp.Or(n-most, cmp.Compare(paths[i], string(path))) > 0 {
-				most, paths[i] = n, string(path)
-			}
-		}
-	}
-	return paths
 }

@@ -35,11 +35,7 @@ func (a Uint) Excess(b Uint) Uint {
 }
 
 // Less reports whether a < b.
-func (a Uint) Less(b Uint) bool {
-	_, borrow := bits.Sub64(a.Lo, b.Lo, 0)
-	_, borrow = bits.Sub64(a.Hi, b.Hi, borrow)
-	return borrow != 0
-}
+func (a Uint) Less(b Uint) bool { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
 
 // IsZero reports whether a is 0.
 func (a Uint) IsZero() bool { return a.Hi|a.Lo == 0 }

@@ -1,0 +1,34 @@
+package intern_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/matryer/is"
+	"go.uber.org/goleak"
+	"pgregory.net/rapid"
+
+	"example.com/tokengate/internal/intern"
+	"example.com/tokengate/internal/seeded"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestNumbersAndOrderMatchTheObviousWay(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		is := is.New(t)
+		prefix := rapid.SampledFrom([]string{"", "client-"}).Draw(t, "prefix")
+		var got intern.Strings
+		var want, sorted []string
+		for _, name := range rapid.SliceOfN(rapid.StringMatching(`(a{8})?[ab\x00]{0,4}`), 0, 300).Draw(t, "names") {
+			if name = prefix + name; !slices.Contains(want, name) {
+				want = append(want, name)
+			}
+			is.Equal(int(got.Number(name)), slices.Index(want, name))
+		}
+		for _, id := range intern.ByName(got.Names) {
+			sorted = append(sorted, got.Names[id])
+		}
+		is.Equal(sorted, slices.Sorted(slices.Values(want)))
+	})
+}

@@ -1,0 +1,154 @@
+package policy_test
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/matryer/is"
+	"go.uber.org/goleak"
+	"pgregory.net/rapid"
+
+	"example.com/tokengate/bucket"
+	"example.com/tokengate/gate"
+	"example.com/tokengate/internal/policy"
+	"example.com/tokengate/internal/seeded"
+	"example.com/tokengate/internal/trace"
+	"example.com/tokengate/sim"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// traceOf reads rows of client, milliseconds and cost.
+func traceOf(rows, cost string) *trace.Trace {
+	open := func() (io.ReadCloser, error) {
+		return io.NopCloser(strings.NewReader("client,time,cost\n" + rows)), nil
+	}
+	return must(trace.Read([]trace.Input{{Name: "rows", Open: open}}, trace.Options{TimeUnit: time.Millisecond, Cost: cost}))
+}
+
+func anyTrace(t *rapid.T, cost string) *trace.Trace {
+	var rows strings.Builder
+	n := rapid.SampledFrom([]int{1, 30, 300, 300, 300, 6000}).Draw(t, "requests") // the last spans messages
+	for i, r := range must(sim.Traffic(rapid.Uint64().Draw(t, "seed"), n, rapid.IntRange(1, 30).Draw(t, "clients"))) {
+		fmt.Fprintf(&rows, "%s,%d,%d\n", r.Client, r.Time, i*i%7)
+	}
+	return traceOf(rows.String(), cost)
+}
+
+// byTheLibrary answers one client's requests as a program would.
+func byTheLibrary(p policy.Policy, times, costs []int64) []int64 {
+	if p.Pace.Tick {
+		return must(sim.Decide(gate.Limiter, p.Capacity, int64(p.Pace.Per), times))
+	}
+	var now time.Time
+	b := must(bucket.NewWithLimit(must(bucket.ParseLimit(p.Capacity, p.Pace.Text)), bucket.WithClock(func() time.Time { return now })))
+	waits := make([]int64, len(times))
+	for i, at := range times {
+		cost := int64(1)
+		if now = time.Unix(0, at); costs != nil {
+			cost = costs[i]
+		}
+		if cost > 0 {
+			d, err := b.Take(cost)
+			if waits[i] = int64(d.RetryAfter); err != nil {
+				waits[i] = policy.Never
+			}
+		}
+	}
+	return waits
+}
+
+func TestASweepPredictsTheLibrary(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		is := is.New(t)
+		mode := rapid.SampledFrom([]string{"rate", "cost", "every"}).Draw(t, "mode")
+		tr := anyTrace(t, map[string]string{"cost": "cost"}[mode])
+		policies := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) policy.Policy {
+			capacity, n := rapid.Int64Range(1, 30).Draw(t, "capacity"), rapid.IntRange(1, 400).Draw(t, "pace")
+			if mode == "every" {
+				return policy.Policy{Capacity: capacity, Pace: must(policy.ParseEvery(fmt.Sprint(n, "ms")))}
+			}
+			return policy.Policy{Capacity: capacity, Pace: must(policy.ParseRate(fmt.Sprint(n, "/7s")))}
+		}), 1, 4).Draw(t, "policies")
+
+		detail := must(policy.Detail(tr, policies[0]))
+		for i, got := range must(policy.Replay(tr, policies)) {
+			var refused, tooLarge, clients int
+			var waited int64
+			for client := range tr.Clients {
+				waits, before := byTheLibrary(got.Policy, tr.Times(client), tr.Costs(client)), refused
+				for _, wait := range waits {
+					if waited += max(wait, 0); wait != 0 {
+						refused++
+					}
+					if wait == policy.Never {
+						tooLarge++
+					}
+				}
+				clients += min(1, refused-before)
+				is.Equal(got.RefusedOf(client), refused-before)
+				if i == 0 {
+					is.Equal(detail.Waits(client), waits)
+				}
+			}
+			is.Equal([]int{got.Served, got.Refused, got.TooLarge, got.ClientsRefused}, []int{tr.Requests - refused, refused, tooLarge, clients})
+			is.Equal(got.Wait.Int64(), waited)
+		}
+	})
+}
+
+func TestAFitIsTheLeastCapacityThatProtects(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		is := is.New(t)
+		tr, percent := anyTrace(t, rapid.SampledFrom([]string{"", "cost"}).Draw(t, "cost")), rapid.IntRange(1, 100).Draw(t, "percent")
+		protects := func(p policy.Policy) bool {
+			untouched := 0
+			for client := range tr.Clients {
+				if strings.Trim(fmt.Sprint(byTheLibrary(p, tr.Times(client), tr.Costs(client))), "[0 ]") == "" {
+					untouched++
+				}
+			}
+			return 100*untouched >= percent*len(tr.Clients)
+		}
+		rates := must(policy.FitTo(tr, nil, []policy.Share{must(policy.ParseShare(fmt.Sprint(percent, "%")))})).Rates
+		is.True(3 <= len(rates) && len(rates) <= policy.LadderRungs)
+		p := rapid.SampledFrom(rates).Draw(t, "rate").Rows[0].Policy
+		is.True(protects(p))
+		p.Capacity--
+		is.True(p.Capacity == 0 || !protects(p))
+	})
+}
+
+func TestAGapSetsHeavyClientsApart(t *testing.T) {
+	is := is.New(t)
+	var rows strings.Builder
+	for client, burst := range []int{120, 107, 7, 4, 3, 1, 1, 1, 1, 1} {
+		rows.WriteString(strings.Repeat(fmt.Sprintf("c%d,0,1\n", client), burst))
+	}
+	shares := []policy.Share{must(policy.ParseShare("99%")), must(policy.ParseShare("100%"))}
+	fit := must(policy.FitTo(traceOf(rows.String(), ""), []policy.Pace{must(policy.ParseRate("1/min"))}, shares))
+	gap := fit.Rates[0].Gap
+	is.Equal([]int64{gap.Low, gap.High, gap.Capacity}, []int64{7, 107, 10})
+	is.Equal([]int{gap.Clients, gap.ClientsRefused, gap.Refused}, []int{2, 2, 207})
+	is.Equal(fit.Suggested, gap.Outcome)
+}
+
+func TestHugeSumsDoNotWrap(t *testing.T) {
+	is := is.New(t)
+	slow := policy.Policy{Capacity: 1, Pace: must(policy.ParseRate("1/100000day"))}
+	o := must(policy.Detail(traceOf(strings.Repeat("a,0,1\n", 11), ""), slow))
+	is.Equal(o.Wait.Big().String(), "86400000000000000000")
+
+	_, err := policy.FitTo(traceOf(strings.Repeat("a,0,9000000000000000000\n", 9), "cost"), []policy.Pace{slow.Pace}, []policy.Share{must(policy.ParseShare("1%"))})
+	is.True(err != nil)
+}

@@ -1,0 +1,56 @@
+package sim
+
+import (
+	"slices"
+
+	"example.com/tokengate/internal/group"
+	"example.com/tokengate/internal/intern"
+)
+
+const chunk = 4096 // requests
+
+// byClient numbers the clients, and copies each one's times together.
+func byClient(requests []Request) (names []string, times func(client int) []int64) {
+	clients, names := number(requests)
+	all := make([]int64, len(requests))
+	starts := group.Places(slices.Collect(slices.Chunk(clients, chunk)), len(names), func(c int, places []uint32) {
+		for i, place := range places {
+			all[place] = requests[c*chunk+i].Time
+		}
+	})
+	return names, func(client int) []int64 { return all[starts[client]:starts[client+1]] }
+}
+
+// number numbers the clients in order of first sight. Each core numbers a part
+// of the requests its own way, and the later parts then adopt the first's numbers.
+func number(requests []Request) (clients []uint32, names []string) {
+	bounds := group.Split(len(requests), 4*chunk)
+	clients, parts := make([]uint32, len(requests)), make([]intern.Strings, len(bounds)-1)
+	group.Each(bounds, func(part, from, to int) {
+		var seen intern.Strings
+		for i := from; i < to; i++ {
+			clients[i] = seen.Number(requests[i].Client)
+		}
+		parts[part] = seen
+	})
+	for part := 1; part < len(parts); part++ {
+		adopted := make([]uint32, len(parts[part].Names))
+		for own, name := range parts[part].Names {
+			adopted[own] = parts[0].Number(name)
+		}
+		for i := bounds[part]; i < bounds[part+1]; i++ {
+			clients[i] = adopted[clients[i]]
+		}
+	}
+	return clients, parts[0].Names
+}
+
+// indexOf returns the index of a client's nth request, counting from 0.
+func indexOf(requests []Request, client string, nth int) int {
+	return slices.IndexFunc(requests, func(r Request) bool {
+		if r.Client == client {
+			nth--
+		}
+		return nth < 0
+	})
+}
