@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"time"
 
@@ -92,7 +93,18 @@ func benchSim() {
 						}
 						l.AllowN(time.UnixMilli(r.Time), 1)
 					}
-				}))
+				}),
+				once("only a gate's life for each client", 1, func() { lives(clients) }))
 		}
 	}
+}
+
+// lives is the least that Gateway must do: start, prime, ask and end a goroutine
+// for each client, on all cores.
+func lives(clients int) {
+	cores := runtime.GOMAXPROCS(0)
+	load{cores, clients, true}.of("", func(int) bool {
+		message := make([]int64, 1)
+		return must(gate.New(1, 1)).Finish(message, message) == nil
+	}).run()
 }

@@ -45,6 +45,9 @@ func benchRedis() {
 		}
 		race("redislimit, 10,000 keys, "+l.String(),
 			l.of("tokengate", func(i int) bool { return must(ours.Take(ctx, keys[i], 1)).OK }),
-			l.of("go-redis/redis_rate", func(i int) bool { return must(theirs.Allow(ctx, keys[i], limit)).Allowed == 1 }))
+			l.of("go-redis/redis_rate", func(i int) bool { return must(theirs.Allow(ctx, keys[i], limit)).Allowed == 1 }),
+			load{l.goroutines, l.calls, true}.of("a bare PING through rueidis", func(int) bool {
+				return ourClient.Do(ctx, ourClient.B().Ping().Build()).Error() == nil
+			}))
 	}
 }

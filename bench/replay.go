@@ -142,5 +142,10 @@ func benchShapes() {
 	row("shuffled over a week", replay+"SIZE")
 	row("shuffled, --global", replay+"--global SIZE")
 	row("shuffled, --decisions", replay+"--decisions out SIZE")
+	sizes = sizes[:2] // to spare the disk
+	for _, f := range formats[1:] {
+		logs(f, nil)
+		row(f.name, replay+"SIZE")
+	}
 	race("No input", w.process("decide", "./replay decide --capacity 2 --every 5 0 0 0 3 5 5 12 20 20 20"), w.process("--demo", "./replay --demo"))
 }

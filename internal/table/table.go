@@ -148,7 +148,7 @@ func (t *Table) Sweep(now refill.Moment) (forgotten int) {
 	// Judging by the peak, not the present, spares a table that fills again
 	// between sweeps from shrinking and growing each time.
 	if len(t.slots) > max(4*minSlots, 8*t.peak) {
-		t.resize()
+		return t.shrink(now)
 	}
 	for looked, kept := 0, 0; looked < sweepMost && kept < sweepKeep+sweepBonus*forgotten; looked++ {
 		if t.cursor == len(t.slots) {
@@ -166,5 +166,19 @@ func (t *Table) Sweep(now refill.Moment) (forgotten int) {
 			kept++
 		}
 	}
+	return forgotten
+}
+
+// shrink forgets every full bucket first. Those that the sweep has yet to reach
+// have hashes close together, and in a smaller table would form one long run.
+func (t *Table) shrink(now refill.Moment) (forgotten int) {
+	for i := range t.slots {
+		if s := &t.slots[i]; !s.free() && s.state.Full(now) {
+			*s = slot{}
+			forgotten++
+		}
+	}
+	t.live -= forgotten
+	t.resize()
 	return forgotten
 }
