@@ -1,0 +1,53 @@
+# The linter is installed here, at this version, and stays out of go.mod.
+LINT_VERSION := v2.15.0
+LINT := $(CURDIR)/bin/golangci-lint-$(LINT_VERSION)/golangci-lint
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+BUILD := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+
+# make dist PLATFORMS=all, or PLATFORMS='linux/arm64 windows/amd64'
+PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
+ALL := $(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64)
+DIST ?= dist
+
+.PHONY: build test lint bench fuzz dist
+
+build:
+	$(BUILD) -o bin/ ./cmd/replay
+
+# go test prints a skip only with -v, so say first which tests cannot run.
+test:
+	@command -v redis-server >/dev/null || command -v valkey-server >/dev/null || \
+		echo 'Skipping the Redis tests. To run them: apt-get install redis-server, or brew install valkey'
+	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null || \
+		echo 'Skipping the browser test. To run it: apt-get install chromium'
+	@command -v python3 >/dev/null || echo "Skipping the tutorial's Python. To run it: apt-get install python3"
+	go test -race ./...
+
+lint: $(LINT)
+	go vet ./...
+	$(LINT) run
+	cd bench && go vet ./... && $(LINT) run
+
+$(LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+# make bench ONLY='bucket keyed' runs some of the groups in bench/main.go.
+bench:
+	cd bench && go run . $(ONLY)
+
+fuzz:
+	go test -run '^$$' -fuzz FuzzRead -fuzztime 2m ./internal/trace
+
+dist:
+	mkdir -p $(DIST)
+	rm -f $(DIST)/replay_*
+	set -e; stage=$$(mktemp -d); trap 'rm -r "$$stage"' EXIT; \
+	for platform in $(patsubst all,$(ALL),$(PLATFORMS)); do \
+		os=$${platform%/*} arch=$${platform#*/}; name=replay_$${os}_$$arch; \
+		GOOS=$$os GOARCH=$$arch $(BUILD) -o "$$stage/$$name/" ./cmd/replay; \
+		cp LICENSE docs/replay.md "$$stage/$$name"; \
+		if [ $$os = windows ]; then zip -qj $(DIST)/$$name.zip "$$stage/$$name"/*; \
+		else tar -czf $(DIST)/$$name.tar.gz -C "$$stage/$$name" replay LICENSE replay.md; fi; \
+	done
+	cd $(DIST) && $$(command -v sha256sum || echo shasum -a 256) replay_* >checksums.txt
