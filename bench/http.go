@@ -51,7 +51,7 @@ func benchHTTP() {
 			}
 			race(fmt.Sprintf("Middleware, 10,000 addresses, %s, %v", spread, l),
 				through("tokengate", httplimit.Middleware(must(bucket.NewKeyed(roomy)))),
-				through("go-chi/httprate", httprate.LimitByIP(int(roomy.Capacity), time.Hour)))
+				through("go-chi/httprate", httprate.LimitByIP(int(roomy.Capacity), time.Hour))) //nolint:staticcheck // deprecated, but it is the peer's way to limit by peer address
 		}
 	}
 }
