@@ -101,3 +101,15 @@ func ExampleWithMaxKeys() {
 	fmt.Println(k.Len(), k.Evicted())
 	// Output: 2 1
 }
+
+func ExampleKeyed_SetLimit() {
+	ctx := context.Background()
+	k, _ := bucket.NewKeyed(bucket.Limit{Capacity: 5, Refill: 1, Per: time.Hour})
+	_, _ = k.Take(ctx, "busy", 4)
+
+	_ = k.SetLimit(bucket.Limit{Capacity: 50, Refill: 1, Per: time.Hour})
+	busy, _ := k.Take(ctx, "busy", 1) // keeps its balance
+	idle, _ := k.Take(ctx, "idle", 1) // was full, and stays full
+	fmt.Println(busy.Remaining, idle.Remaining)
+	// Output: 0 49
+}

@@ -38,7 +38,9 @@ func firstCall(ctx context.Context, addr string) (bucket.Decision, error) {
 }
 
 func TestTheDocumentedExample(t *testing.T) {
-	d, err := firstCall(t.Context(), redistest.For(t, false).Addr)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	d, err := firstCall(ctx, redistest.For(t, false).Addr)
 	is.New(t).NoErr(err)
 	is.New(t).Equal(d, bucket.Decision{OK: true, Capacity: 20, Remaining: 19, FullAfter: 200e6})
 }

@@ -152,7 +152,7 @@ func TestFallbackAndRecovery(t *testing.T) {
 
 func TestACancelledCallIsNoOutage(t *testing.T) {
 	r := newRig(t)
-	l := r.limiter(5, "1/h", redislimit.WithLocalFallback(), redislimit.WithTimeout(time.Minute))
+	l := r.limiter(5, "1/h", redislimit.WithLocalFallback())
 	take(l, "key", 1)
 	freeze(t, r.server)
 	ctx, cancel := context.WithCancel(t.Context())
@@ -186,13 +186,13 @@ func TestCluster(t *testing.T) {
 	r := rigOn(t, nodes[0].server, nodes[0].server.Addr)
 	r.Equal(r.client.Mode(), rueidis.ClientModeCluster)
 	key := func(call int) string { return "{same}" + strconv.Itoa(call%60) }
-	r.Equal(hammer(r.limiter(3, "1/h", redislimit.WithTimeout(time.Minute)), 8, 120, key), int64(3*60))
+	r.Equal(hammer(r.limiter(3, "1/h"), 8, 120, key), int64(3*60))
 	for _, node := range nodes {
 		r.True(must(node.do("DBSIZE").AsInt64()) > 5) // braces did not choose the slot
 	}
 
 	// One frozen node, with its share of calls stranded, leaves the others' keys alone.
-	l := r.limiter(1e6, "1/min")
+	l := must(redislimit.New(r.client, "test", limit(1e6, "1/min"))) // with the default timeout
 	keyOn := func(from, to int64) string {
 		for i := 0; ; i++ {
 			if slot := must(nodes[0].do("CLUSTER", "KEYSLOT", l.RedisKey(strconv.Itoa(i))).AsInt64()); from <= slot && slot < to {
@@ -211,5 +211,7 @@ func TestCluster(t *testing.T) {
 		})
 	}
 	all.Wait()
-	r.True(take(l, healthy, 1).OK)
+	patient, cancel := context.WithTimeout(t.Context(), 5*time.Second) // the client gives up on the node after 10
+	defer cancel()
+	r.True(must(l.Take(patient, healthy, 1)).OK)
 }

@@ -69,7 +69,9 @@ func rigOn(t *testing.T, server *redistest.Server, addr string) rig {
 	return rig{is.New(t), server, client}
 }
 
+// limiter is patient unless opts say otherwise, so that a busy machine fails no test.
 func (r rig) limiter(capacity int64, rate string, opts ...redislimit.Option) *redislimit.Limiter {
+	opts = append([]redislimit.Option{redislimit.WithTimeout(time.Minute)}, opts...)
 	return must(redislimit.New(r.client, "test", limit(capacity, rate), opts...))
 }
 
@@ -117,7 +119,7 @@ func TestScriptMatchesTheGoArithmetic(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		is := is.New(t)
 		l := bucket.Limit{Capacity: anySize.Draw(t, "capacity"), Refill: anySize.Draw(t, "refill"), Per: time.Duration(anySize.Draw(t, "per"))}
-		shared, err := redislimit.New(r.client, "test", l)
+		shared, err := redislimit.New(r.client, "test", l, redislimit.WithTimeout(time.Minute))
 		if err != nil {
 			t.Skip(err)
 		}

@@ -133,11 +133,13 @@ func TestABlockedFuncIsALeak(t *testing.T) {
 
 func TestASlowFuncIsNotALeak(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		_, err := sim.Decide(func(_, _ int64, yield gate.Yield) {
-			for _, ok := yield(0); ok; _, ok = yield(0) {
-				time.Sleep(3 * time.Second)
+		requests, _ := sim.Traffic(1, 2000, 500)
+		_, err := sim.Gateway(func(_, _ int64, yield gate.Yield) {
+			for ok := true; ok; _, ok = yield(0) {
+				time.Sleep(3 * time.Second) // to prime, and then for each answer
 			}
-		}, 1, 1, make([]int64, 100))
+			time.Sleep(3 * time.Second) // and to stop
+		}, 1, 1, requests)
 		is.New(t).NoErr(err)
 	})
 }

@@ -106,9 +106,6 @@ func (p Policy) limiter(scale trace.Scale) (limiter, error) {
 	return func(_ []int64, yield gate.Yield) { gate.Limiter(p.Capacity, every, yield) }, nil
 }
 
-// Never is the wait of a request that costs more than the capacity.
-const Never = -1
-
 // continuous is gate.Limiter's twin: the state of a bucket.Bucket, as a local variable.
 func continuous(rule *refill.Rule, costs []int64, yield gate.Yield) {
 	var state refill.State

@@ -4,9 +4,8 @@ package report
 
 import (
 	"fmt"
-	"net/netip"
+	"slices"
 	"strings"
-	"time"
 
 	"example.com/tokengate/internal/policy"
 	"example.com/tokengate/internal/trace"
@@ -20,36 +19,6 @@ type Report struct {
 	Global   bool
 	Command  []string // that made it, for the page
 }
-
-// A section is a part of the document. Whatever it holds from the input has
-// been through Escape. The fields are exported for the page's template.
-type section struct {
-	Title string
-	Facts []fact
-	Table *table
-	Lines []string
-	Code  []snippet
-}
-
-type fact struct{ Name, Value string }
-
-type table struct {
-	Head  []string
-	Right []bool // which columns hold numbers
-	Rows  [][]string
-}
-
-// newTable takes the column names, with a ">" before those that hold numbers.
-func newTable(head ...string) *table {
-	t := &table{}
-	for _, column := range head {
-		name, right := strings.CutPrefix(column, ">")
-		t.Head, t.Right = append(t.Head, name), append(t.Right, right)
-	}
-	return t
-}
-
-func (t *table) add(cells ...string) { t.Rows = append(t.Rows, cells[:len(t.Head)]) }
 
 // Featured returns the one policy to show in detail: the suggested fit, or in a
 // sweep the mildest that refuses anything.
@@ -102,39 +71,6 @@ func (r *Report) readFacts() []fact {
 	return append(facts, fact{"Span", span(t)})
 }
 
-// notes are reasons to doubt the figures.
-func (r *Report) notes() []string {
-	t, notes := r.Trace, []string{}
-	for _, o := range r.allOutcomes() {
-		if period := o.Pace.Period(t.Scale); period > 0 && t.Scale.Grain > max(period/time.Duration(o.Pace.Tokens), 1) {
-			notes = append(notes, fmt.Sprintf("times are only to the %s, coarser than the refill at %v, so bursts look larger than they were", grainNames[t.Scale.Grain], o.Pace))
-			break
-		}
-	}
-	if mostArePrivate(t.Clients) {
-		notes = append(notes, "most clients are private or loopback addresses, so probably proxies; try --client x-forwarded-for")
-	}
-	if t.Unforwarded > 0 {
-		notes = append(notes, "the peer stands in for the client of "+plural(t.Unforwarded, "request")+" with no forwarded address")
-	}
-	return notes
-}
-
-var grainNames = map[time.Duration]string{time.Minute: "minute", time.Second: "second", time.Millisecond: "millisecond", time.Microsecond: "microsecond"}
-
-func mostArePrivate(clients []string) bool {
-	private, sampled := 0, 0
-	for i := 0; i < len(clients); i += 1 + len(clients)/10_000 {
-		sampled++
-		// The address rule turns ::1 into ::/64.
-		if addr, err := netip.ParseAddr(strings.TrimSuffix(clients[i], "/64")); err == nil &&
-			(addr.IsPrivate() || addr.IsLoopback() || addr.IsUnspecified() || addr.IsLinkLocalUnicast()) {
-			private++
-		}
-	}
-	return 2*private > sampled
-}
-
 func (r *Report) allOutcomes() []*policy.Outcome {
 	if r.Fit == nil {
 		return r.Outcomes
@@ -172,8 +108,8 @@ func (r *Report) verdict(o *policy.Outcome) section {
 	switch {
 	case r.Fit != nil:
 		facts = []fact{{"Suggested", o.String()}, {"Why", r.Fit.Reason}}
-	case r.isSweep():
-		facts = append(facts, fact{"Why", "Of those compared, it refuses the least while refusing anything, if any does."})
+	case r.isSweep() && o.Refused > 0:
+		facts = append(facts, fact{"Why", "It is shown in detail as the mildest limit compared that refuses anything."})
 	}
 	facts = append(facts, fact{"Served", share(o.Served)}, fact{"Refused", share(o.Refused)})
 	if o.TooLarge > 0 {
@@ -185,43 +121,19 @@ func (r *Report) verdict(o *policy.Outcome) section {
 	)}
 }
 
-// A refusal is a line in the list of the most refused clients.
-type refusal struct {
-	client, path    string
-	served, refused int
-}
-
-func (r *Report) refusals(o *policy.Outcome) []refusal {
-	clients := o.MostRefused(10)
-	list := make([]refusal, len(clients))
-	for i, path := range r.Trace.CommonestPaths(clients) {
-		refused := o.RefusedOf(clients[i])
-		list[i] = refusal{r.Trace.Clients[clients[i]], path, len(r.Trace.Times(clients[i])) - refused, refused}
-	}
-	return list
-}
-
 func (r *Report) mostRefused(o *policy.Outcome) section {
 	if o.Refused == 0 {
 		return section{Lines: []string{"This limit leaves nobody out: it would have refused nothing."}}
 	}
-	list := r.refusals(o)
-	head := []string{"client", ">served", ">refused", "commonest path"}
-	if !anyPath(list) {
-		head = head[:3]
+	clients := o.MostRefused(10)
+	paths, head := r.Trace.CommonestPaths(clients), []string{"client", ">served", ">refused"}
+	if slices.Max(paths) != "" {
+		head = append(head, "commonest path")
 	}
 	t := newTable(head...)
-	for _, line := range list {
-		t.add(shorten(line.client), count(line.served), count(line.refused), shorten(line.path))
+	for i, client := range clients {
+		refused := o.RefusedOf(client)
+		t.add(shorten(r.Trace.Clients[client]), count(len(r.Trace.Times(client))-refused), count(refused), shorten(paths[i]))
 	}
 	return section{Title: "Most refused clients", Table: t}
-}
-
-func anyPath(list []refusal) bool {
-	for _, line := range list {
-		if line.path != "" {
-			return true
-		}
-	}
-	return false
 }

@@ -99,6 +99,7 @@ func (r *run) work(w int) outcome {
 func (r *run) serve(w, client int, watching gate.Func) error {
 	self := &r.workers[w]
 	self.client.Store(int64(client))
+	self.progress()
 	self.current = r.Func(client)
 	g, err := gate.Start(watching, r.Capacity, r.Every)
 	if err != nil {
@@ -111,14 +112,18 @@ func (r *run) serve(w, client int, watching gate.Func) error {
 	return err
 }
 
+func (w *worker) progress() {
+	if w.quiet.Load() {
+		w.quiet.Store(false)
+	}
+}
+
 // watching returns a Func that runs w.current and reports each of its yields as
 // progress. A worker has one gate at a time, so one such Func serves them all.
 func (w *worker) watching() gate.Func {
 	var yield gate.Yield
 	watched := func(answer int64) (int64, bool) {
-		if w.quiet.Load() {
-			w.quiet.Store(false)
-		}
+		w.progress()
 		return yield(answer)
 	}
 	return func(capacity, every int64, y gate.Yield) {

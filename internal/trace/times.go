@@ -66,7 +66,7 @@ func (k kind) unit() time.Duration {
 	return epochUnits[bits.TrailingZeros8(uint8(k))]
 }
 
-// A timeParser reads times of any kind, and notes the kinds it has seen.
+// A timeParser reads times of any kind, and notes the kind of the last.
 type timeParser struct {
 	dates dateParser
 	last  kind

@@ -2,8 +2,8 @@
 //
 // A file is decompressed and decoded (open.go) and its layout is recognised
 // (detect.go, and one file for each family). Its columns are matched with the
-// options (columns.go), blocks of lines are parsed on all cores (read.go,
-// parse.go), and the requests are gathered (collect.go) and grouped (group.go).
+// options (binding.go), blocks of lines are parsed on all cores (read.go,
+// parse.go, request.go), and the requests are gathered (collect.go) and grouped (group.go).
 package trace
 
 import (
