@@ -7,8 +7,10 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"strconv"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"example.com/tokengate/internal/report"
 )
@@ -42,7 +44,7 @@ func run(ctx context.Context, args []string, stdin *os.File, stdout, stderr io.W
 	root.Version = versionText()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.CompletionOptions.DisableDefaultCmd = true
-	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error { return usagef("%w (see %s --help)", err, c.CommandPath()) })
+	root.SetFlagErrorFunc(flagError)
 	for _, c := range append(root.Commands(), root) {
 		c.Flags().SortFlags = false
 	}
@@ -65,6 +67,15 @@ func run(ctx context.Context, args []string, stdin *os.File, stdout, stderr io.W
 		}
 		return 1
 	}
+}
+
+func flagError(c *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		if n, notNumber := strconv.Atoi(unknown.GetSpecifiedShortnames()); notNumber == nil {
+			return usagef("-%d is neither a flag nor a time, which cannot be negative", n)
+		}
+	}
+	return usagef("%w (see %s --help)", err, c.CommandPath())
 }
 
 // say writes one line to standard error.
