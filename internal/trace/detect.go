@@ -23,7 +23,21 @@ func detect(head []byte, opts *Options) (l *layout, header int, err error) {
 	}
 	format := opts.Format
 	if format == "" {
-		format = recognise(head, opts)
+		// A log that fits most lines comes before a table, so that text sent by
+		// a client cannot pass for a header.
+		var sure bool
+		if format, sure = likeliestLog(head); !sure {
+			table, header, known := findTable(head, anySeparator, opts)
+			start := bytes.TrimSpace(head)
+			switch {
+			case known > 0:
+				return table, header, nil
+			case start[0] == '[':
+				return nil, 0, unrecognised(head)
+			case format == "" && table != nil && start[0] != '{' && bytes.IndexByte(start, 0) < 0:
+				return table, header, nil // whose error will list what it took for columns
+			}
+		}
 	}
 	switch format {
 	case "json":
@@ -34,7 +48,7 @@ func detect(head []byte, opts *Options) (l *layout, header int, err error) {
 		}
 		return nil, 0, errors.New("no #Fields line names the columns of this W3C log")
 	case "csv", "tsv":
-		separators := ",;\t"
+		separators := anySeparator
 		if format == "tsv" {
 			separators = "\t"
 		}
@@ -49,33 +63,22 @@ func detect(head []byte, opts *Options) (l *layout, header int, err error) {
 	return l, 0, nil
 }
 
-// recognise names a format, or returns "". A log that fits most lines comes
-// before a table, so that text sent by a client cannot pass for a header.
-func recognise(head []byte, opts *Options) string {
+// likeliestLog names the log format that fits the most lines, or returns "" if
+// none fits any. It is sure of one that fits over half.
+func likeliestLog(head []byte) (best string, sure bool) {
 	if w3cDirectives(head) != nil {
-		return "w3c"
+		return "w3c", true
 	}
-	lines := sampleLines(head)
-	best, most := "", 0
+	lines, most := sampleLines(head), 0
 	for _, format := range []string{"json", "access", "haproxy", "alb"} {
 		if n := countFitting(format, lines); n > most {
 			best, most = format, n
 		}
 		if 2*most > len(lines) {
-			return best
+			return best, true
 		}
 	}
-	start := bytes.TrimSpace(head)
-	if _, _, known := findTable(head, ",;\t", opts); known > 0 {
-		return "csv"
-	}
-	if start[0] == '[' || start[0] == '{' && most == 0 || bytes.IndexByte(start, 0) >= 0 && most == 0 {
-		return ""
-	}
-	if most == 0 {
-		return "csv" // whose error lists what it took for columns
-	}
-	return best
+	return best, false
 }
 
 func sampleLines(head []byte) (lines [][]byte) {

@@ -12,6 +12,8 @@ import (
 
 var tableNames = map[byte]string{',': "CSV", ';': "CSV with semicolons", '\t': "TSV"}
 
+const anySeparator = ",;\t"
+
 var errOpenQuote = errors.New("a quoted field is not closed")
 
 // findTable returns the likeliest header among the first rows, under any of
