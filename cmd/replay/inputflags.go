@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"math"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -25,7 +24,7 @@ type inputFlags struct {
 }
 
 func (f *inputFlags) declare(flags *pflag.FlagSet) {
-	f.trusted.kind, f.maxRequests = "CIDR,...", whole{200_000_000, 1, math.MaxUint32 - 1}
+	f.trusted.kind, f.maxRequests = "CIDR,...", whole{200_000_000, 1, trace.MostRequests}
 	flags.BoolVar(&f.demo, "demo", false, "use built-in traffic in place of files")
 	flags.StringArrayVar(&f.match, "match", nil, "keep only requests that match `FIELD=REGEXP` (client, method, path, status, ...) or client=CIDR")
 	flags.StringArrayVar(&f.exclude, "exclude", nil, "leave out requests that match `FIELD=REGEXP`")

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -69,12 +70,13 @@ func (f *replayFlags) policies() ([]policy.Policy, error) {
 	if err := cmp.Or(err1, err2, err3); err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(ticks, func(p policy.Pace) bool { return (p.Bare == 0) != (ticks[0].Bare == 0) }) {
+		return nil, usagef("--every: give all bare numbers or all durations")
+	}
 	var policies []policy.Policy
 	for _, capacity := range capacities {
 		for _, pace := range append(rates, ticks...) {
-			if policies = append(policies, policy.Policy{Capacity: capacity, Pace: pace}); (pace.Bare == 0) != (policies[0].Pace.Bare == 0) {
-				return nil, usagef("--every: give all bare numbers or all durations")
-			}
+			policies = append(policies, policy.Policy{Capacity: capacity, Pace: pace})
 		}
 	}
 	return policies, nil

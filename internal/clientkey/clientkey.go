@@ -58,6 +58,9 @@ func OfText(text string) (key string, ok bool) {
 	return Of(addr.Unmap()), true
 }
 
+// Addr returns the address that a key starts at, if it is the key of one.
+func Addr(key string) (netip.Addr, bool) { return Parse(strings.TrimSuffix(key, "/64")) }
+
 // Networks is a set of addresses.
 type Networks []netip.Prefix
 

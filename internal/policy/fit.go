@@ -73,8 +73,9 @@ func (g *Gap) width() float64 { return float64(g.High) / float64(g.Low) }
 
 // FitTo fits each rate to each share. With no rates, it picks a ladder of them.
 func FitTo(t *trace.Trace, rates []Pace, shares []Share) (*Fit, error) {
+	typical := meanCost(t)
 	if rates == nil {
-		rates = ladder(t)
+		rates = ladder(t, typical)
 	}
 	// Each row's policy is replayed once, however many rows arrive at it.
 	var policies []Policy
@@ -86,7 +87,7 @@ func FitTo(t *trace.Trace, rates []Pace, shares []Share) (*Fit, error) {
 		return outcomes[slices.Index(policies, p)]
 	}
 
-	fit, typical := &Fit{}, meanCost(t)
+	fit := &Fit{}
 	for _, pace := range rates {
 		needs := needsAt(t, pace.smooth(t.Scale))
 		if slices.Contains(needs, math.MaxInt64) {
@@ -133,11 +134,14 @@ func widestGap(needs []int64, typicalCost float64) (widest *Gap) {
 
 // roundAbove returns the first of 2, 5, 10, 20, ... that leaves n a quarter to
 // spare. That is under 4n, and so inside any gap that starts at n.
-func roundAbove(n int64) int64 {
-	for power := int64(1); ; power *= 10 {
-		for _, digit := range []int64{1, 2, 5} {
-			if digit*power >= n+(n+3)/4 {
-				return digit * power
+func roundAbove(n int64) int64 { return RoundUp(n+(n+3)/4, 1) }
+
+// RoundUp returns the first of 1, 2, 5, 10, ... times unit that is at least n.
+func RoundUp[N int64 | float64](n, unit N) N {
+	for ; ; unit *= 10 {
+		for _, digit := range []N{1, 2, 5} {
+			if digit*unit >= n {
+				return digit * unit
 			}
 		}
 	}

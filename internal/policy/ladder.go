@@ -13,7 +13,7 @@ const LadderRungs = 5
 
 // ladder picks round rates, from what the median client spends in its busiest
 // minute to what the heaviest does. For a lone client it starts at the mean rate.
-func ladder(t *trace.Trace) []Pace {
+func ladder(t *trace.Trace, typicalCost float64) []Pace {
 	span := max(time.Duration(t.Last-t.First), time.Second)
 	window := min(span, time.Minute)
 	peaks := make([]float64, len(t.Clients))
@@ -21,7 +21,7 @@ func ladder(t *trace.Trace) []Pace {
 		peaks[client] = busiest(t.Times(client), t.Costs(client), window) / window.Seconds()
 	}
 	slices.Sort(peaks)
-	mean := meanCost(t) * float64(t.Requests) / span.Seconds()
+	mean := typicalCost * float64(t.Requests) / span.Seconds()
 	low, high := peaks[len(peaks)/2], peaks[len(peaks)-1]
 	if len(peaks) == 1 || low == 0 {
 		low = min(mean, high)

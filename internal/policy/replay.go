@@ -46,8 +46,8 @@ func play(t *trace.Trace, policies []Policy, waits []int64) ([]*Outcome, error) 
 		r.limiters = append(r.limiters, l)
 	}
 
-	// The limiters carry their own settings, so the gate's go unused.
 	clients := atRisk(t, policies)
+	// The limiters carry their own settings, so the gate's go unused.
 	plan := runner.Plan{
 		Capacity: 1, Every: 1, Clients: len(clients),
 		Name: func(i int) string { return t.Clients[clients[i]] },

@@ -3,6 +3,8 @@ package report
 import (
 	"fmt"
 	"strings"
+
+	"example.com/tokengate/internal/policy"
 )
 
 // A chart is ready to draw: its positions are pixels from the top left of the
@@ -47,20 +49,9 @@ func (s series) Path() string {
 	return path.String()
 }
 
-// roundStep returns the first of 1, 2, 5, 10, ... times unit that is at least n.
-func roundStep(n, unit float64) float64 {
-	for ; ; unit *= 10 {
-		for _, digit := range []float64{1, 2, 5} {
-			if digit*unit >= n {
-				return digit * unit
-			}
-		}
-	}
-}
-
 // yAxis runs from 0 to a round number above most, and returns the pixels to a unit.
 func (c *chart) yAxis(most int) float64 {
-	step := int(roundStep(float64(most)/5, 1))
+	step := int(policy.RoundUp(float64(most)/5, 1))
 	top := max(1, (most+step-1)/step) * step
 	scale := plotHeight / float64(top)
 	for n := 0; n <= top; n += step {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"strings"
 	"time"
 
 	"example.com/tokengate/internal/clientkey"
@@ -53,7 +52,7 @@ func (r *Report) nginx(p policy.Policy, period time.Duration) []string {
 	key, burst, lines := "$binary_remote_addr", "", []string{}
 	if r.Global {
 		key = "everyone"
-	} else if !looksLikeAddress(r.Trace.Clients[0]) {
+	} else if _, ok := clientkey.Addr(r.Trace.Clients[0]); !ok {
 		lines = append(lines, "# these clients are not addresses: use the variable that holds them as the key")
 	}
 	if p.Capacity > 1 { // nginx rejects burst=0
@@ -66,9 +65,4 @@ func (r *Report) nginx(p policy.Policy, period time.Duration) []string {
 		fmt.Sprintf("limit_req_zone %s zone=tokengate:10m rate=%dr/%s;", key, requests, unit),
 		fmt.Sprintf("limit_req zone=tokengate%s nodelay;", burst),
 		"limit_req_status 429;")
-}
-
-func looksLikeAddress(client string) bool {
-	_, ok := clientkey.Parse(strings.TrimSuffix(client, "/64"))
-	return ok
 }

@@ -122,12 +122,12 @@ func (r *Report) writePolicies(to io.Writer, read jsonRead) error {
 		return err
 	}
 	for i, o := range r.Outcomes {
-		if err := openList(",\n "[1-min(i, 1):], r.jsonOutcome(o), "per_client"); err != nil {
+		if err := openList(comma(i)+"\n ", r.jsonOutcome(o), "per_client"); err != nil {
 			return err
 		}
 		for i, client := range byName {
 			refused := o.RefusedOf(client)
-			line := append(w.AvailableBuffer(), ",\n  {\"client\":"[1-min(i, 1):]...)
+			line := append(append(w.AvailableBuffer(), comma(i)...), "\n  {\"client\":"...)
 			line = jsonText(t.Clients[client]).appendTo(line)
 			line = strconv.AppendInt(append(line, `,"served":`...), int64(len(t.Times(client))-refused), 10)
 			line = strconv.AppendInt(append(line, `,"refused":`...), int64(refused), 10)
@@ -137,6 +137,14 @@ func (r *Report) writePolicies(to io.Writer, read jsonRead) error {
 	}
 	_, _ = w.WriteString("]}\n")
 	return w.Flush()
+}
+
+// comma returns what goes before item i of a list.
+func comma(i int) string {
+	if i == 0 {
+		return ""
+	}
+	return ","
 }
 
 // A jsonText is a stranger's text. encoding/json would pass some control

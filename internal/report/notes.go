@@ -2,9 +2,9 @@ package report
 
 import (
 	"fmt"
-	"net/netip"
-	"strings"
 	"time"
+
+	"example.com/tokengate/internal/clientkey"
 )
 
 // notes are reasons to doubt the figures.
@@ -32,7 +32,7 @@ func mostArePrivate(clients []string) bool {
 	for i := 0; i < len(clients); i += 1 + len(clients)/10_000 {
 		sampled++
 		// The address rule turns ::1 into ::/64.
-		if addr, err := netip.ParseAddr(strings.TrimSuffix(clients[i], "/64")); err == nil &&
+		if addr, ok := clientkey.Addr(clients[i]); ok &&
 			(addr.IsPrivate() || addr.IsLoopback() || addr.IsUnspecified() || addr.IsLinkLocalUnicast()) {
 			private++
 		}

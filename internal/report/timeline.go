@@ -30,7 +30,7 @@ func (r *Report) timeStep(parts int) int64 {
 		}
 		unit = math.Round(float64(24*time.Hour) * perNano)
 	}
-	return int64(roundStep(least, unit))
+	return int64(policy.RoundUp(least, unit))
 }
 
 // timeline shows what was served and refused over time.
@@ -50,8 +50,8 @@ func (r *Report) timeline(o *policy.Outcome) *chart {
 	}
 
 	step := max(width, r.timeStep(7))
-	c := &chart{Title: "Served and refused over time", Width: 800, XLabel: "time", YLabel: "requests per " + string(appendUnits(nil, width, t.Scale)) + unitNames[t.Scale.Unit]}
 	label := func(at int64) string { return string(appendUnits(nil, at, t.Scale)) + unitNames[t.Scale.Unit] }
+	c := &chart{Title: "Served and refused over time", Width: 800, XLabel: "time", YLabel: "requests per " + label(width)}
 	if t.Scale.Dated {
 		layout := "Jan 2 15:04"
 		if d := t.Scale.Duration(step); d < time.Minute {

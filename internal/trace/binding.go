@@ -19,11 +19,11 @@ type binding struct {
 }
 
 func bind(l *layout, opts *Options) (*binding, error) {
-	c := newColumnSet(l.columns, l.table)
+	c := newColumnSet(l.columns, l.isTable())
 	b := &binding{layout: l, client: -1, peer: -1, date: c.first("date"), path: c.first(pathNames...)}
 	var err error
 	if b.time, err = c.playing(timeRole, opts.Time); err != nil {
-		if l.table {
+		if l.isTable() {
 			err = fmt.Errorf("%w (a table needs a header row, and other lines need --pattern)", err)
 		}
 		return nil, err

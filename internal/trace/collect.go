@@ -1,8 +1,8 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
-	"math"
 	"slices"
 )
 
@@ -53,10 +53,7 @@ func (c *collector) collect(b *batch, f *tally) error {
 	if b.fatal != nil {
 		return f.place(*b.fatal)
 	}
-	most := int64(c.opts.MaxRequests)
-	if most == 0 {
-		most = math.MaxUint32 - 1
-	}
+	most := int64(cmp.Or(c.opts.MaxRequests, MostRequests))
 	if int64(t.Requests)+int64(len(b.times)) > most {
 		return fmt.Errorf("%s: more than %d requests; raise --max-requests, or narrow the input with --match", f.name, most)
 	}

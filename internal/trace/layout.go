@@ -11,14 +11,16 @@ type layout struct {
 	name    string
 	columns []string
 	fixed   bool // the format sets the columns, so the report need not name them
-	table   bool // an unreadable row is an error, not a line to pass over
 
 	// splitter returns a function that fills in at least the wanted columns.
 	splitter func(wanted []int) splitFunc
 
-	separator byte                       // set if a quoted field may hold line breaks
+	separator byte                       // set for a table, whose quoted cells may hold line breaks
 	after     func(block []byte) *layout // set if lines may change the layout
 }
+
+// isTable reports whether an unreadable record is an error, not a line to pass over.
+func (l *layout) isTable() bool { return l.separator != 0 }
 
 // A splitFunc puts a line's values in fields, by column. It leaves alone those
 // that the line lacks. The values last until the next call.
@@ -43,7 +45,7 @@ func fixedLayout(name string, columns []string, split func(line []byte, fields [
 // nextRecord cuts the first record off data, and counts the lines it takes.
 func (l *layout) nextRecord(data []byte) (record, rest []byte, lines int) {
 	end, lines := bytes.IndexByte(data, '\n'), 1
-	if l.separator != 0 && end > 0 && bytes.IndexByte(data[:end], '"') >= 0 {
+	if l.isTable() && end > 0 && bytes.IndexByte(data[:end], '"') >= 0 {
 		if rowEnd := endOfRow(data, l.separator); rowEnd > end {
 			end, lines = rowEnd, 1+bytes.Count(data[:rowEnd], []byte("\n"))
 		}
@@ -60,7 +62,7 @@ func (l *layout) nextRecord(data []byte) (record, rest []byte, lines int) {
 // wholeRecords returns how much of data is whole records.
 func (l *layout) wholeRecords(data []byte) int {
 	data = data[:wholeLines(data)]
-	if l.separator == 0 {
+	if !l.isTable() {
 		return len(data)
 	}
 	for whole := 0; ; {

@@ -93,7 +93,7 @@ func (p *parser) reject(record []byte, err error) {
 		}
 		return
 	}
-	switch strict := p.table && !p.opts.SkipBad; {
+	switch strict := p.isTable() && !p.opts.SkipBad; {
 	case errors.Is(err, errNotData), len(bytes.TrimSpace(record)) == 0:
 	case errors.Is(err, errDateOrder), strict && errors.Is(err, errUnit):
 		b.fatal = &lineError{line, err} // the row is good, and needs only a flag

@@ -62,7 +62,7 @@ func (f *file) explain(err error) error {
 	if !errors.Is(err, errLongLine) {
 		return fmt.Errorf("%s: %w", f.tally.name, err)
 	}
-	if f.layout != nil && f.layout.table {
+	if f.layout != nil && f.layout.isTable() {
 		err = fmt.Errorf("%w, or %w", err, errOpenQuote)
 	}
 	return f.tally.place(lineError{1, err})

@@ -137,7 +137,7 @@ func (p *parser) who() (client []byte, unforwarded bool) {
 func (p *parser) cost() (total int64, err error) {
 	for _, column := range p.costs {
 		text := p.fields[column]
-		if len(text) == 0 && !p.table { // the line was cut off, or logged no cost
+		if len(text) == 0 && !p.isTable() { // the line was cut off, or logged no cost
 			continue
 		}
 		n, err := parseCost(text)

@@ -57,7 +57,7 @@ func headerCells(row []byte, separator byte) (columns []string, filled int) {
 
 func tableLayout(columns []string, separator byte) *layout {
 	return &layout{
-		name: tableNames[separator], columns: columns, table: true, separator: separator,
+		name: tableNames[separator], columns: columns, separator: separator,
 		splitter: func([]int) splitFunc {
 			s := &rowSplitter{separator: separator, columns: columns}
 			return s.split

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"math"
 	"regexp"
 	"slices"
 	"time"
@@ -33,8 +34,11 @@ type Options struct {
 	DateOrder    string             // "dmy", "mdy" or ""
 	SkipBad      bool
 	KeepOrder    bool   // needed for InTimeOrder
-	MaxRequests  uint32 // 0 for as many as can be numbered
+	MaxRequests  uint32 // 0 for MostRequests
 }
+
+// MostRequests is as many requests as can be numbered.
+const MostRequests = math.MaxUint32 - 1
 
 // An Input is one file. It is opened only when its turn comes.
 type Input struct {
