@@ -50,14 +50,14 @@ var formats = []format{
 	}},
 }
 
-// A shape changes line i of n, from the usual traffic.
-type shape func(h *hit, i, n int, random *rand.Rand)
+// A shape changes line i from the usual traffic.
+type shape func(h *hit, i int, random *rand.Rand)
 
 var logStart = time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
 
 // writeLog writes 500 requests a second from 100,000 clients for 20,000 paths.
 // A fifth of the requests come from 50 of the clients.
-func writeLog(path string, f format, lines int, reshape shape) string {
+func writeLog(path string, f format, lines int, reshape shape) {
 	file := must(os.Create(path))
 	w, random := bufio.NewWriter(file), rand.New(rand.NewPCG(1, 2))
 	fmt.Fprint(w, f.header)
@@ -68,12 +68,11 @@ func writeLog(path string, f format, lines int, reshape shape) string {
 		}
 		h := hit{keyName(client), fmt.Sprintf("/products/%d/view", random.IntN(20_000)), logStart.Add(time.Duration(i) * 2 * time.Millisecond), random.IntN(60_000)}
 		if reshape != nil {
-			reshape(&h, i, lines, random)
+			reshape(&h, i, random)
 		}
 		f.write(w, h)
 	}
 	check(w.Flush())
 	check(file.Sync()) // or writing it back would compete with the runs
 	check(file.Close())
-	return path
 }

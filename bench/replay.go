@@ -130,13 +130,13 @@ func benchShapes() {
 	}
 	row("traffic", "./replay traffic --clients 1000 -n SIZE")
 
-	logs(accessLog, func(h *hit, _, _ int, _ *rand.Rand) { h.client = "192.0.2.1" })
+	logs(accessLog, func(h *hit, _ int, _ *rand.Rand) { h.client = "192.0.2.1" })
 	row("one client", replay+"SIZE")
-	logs(accessLog, func(h *hit, i, _ int, _ *rand.Rand) { h.client = keyName(i) })
+	logs(accessLog, func(h *hit, i int, _ *rand.Rand) { h.client = keyName(i) })
 	row("a client for each line", replay+"SIZE")
-	logs(accessLog, func(h *hit, i, _ int, _ *rand.Rand) { h.path = fmt.Sprint("/orders/", i) })
+	logs(accessLog, func(h *hit, i int, _ *rand.Rand) { h.path = fmt.Sprint("/orders/", i) })
 	row("a path for each line", replay+"SIZE")
-	logs(accessLog, func(h *hit, _, _ int, random *rand.Rand) {
+	logs(accessLog, func(h *hit, _ int, random *rand.Rand) {
 		h.at = logStart.Add(time.Duration(random.Int64N(int64(7 * 24 * time.Hour))))
 	})
 	row("shuffled over a week", replay+"SIZE")

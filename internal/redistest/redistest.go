@@ -27,8 +27,8 @@ type Server struct {
 	*exec.Cmd
 }
 
-// FreePort returns a loopback port that nothing is listening on.
-func FreePort() (string, error) {
+// freePort returns a loopback port that nothing is listening on.
+func freePort() (string, error) {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", err
@@ -42,8 +42,8 @@ func Start(dir string, cluster bool) (*Server, error) {
 	if program == "" {
 		return nil, ErrNoServer
 	}
-	port, err1 := FreePort()
-	busPort, err2 := FreePort()
+	port, err1 := freePort()
+	busPort, err2 := freePort()
 	if err := errors.Join(err1, err2); err != nil {
 		return nil, err
 	}
